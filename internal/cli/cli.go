@@ -1,0 +1,141 @@
+// Package cli is the command line. A command parses flags, calls one function and prints.
+// Each lives in a file of its own, which adds it with [register].
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/text"
+)
+
+// The exit codes. Commands that stand in for another tool's keep that tool's.
+const (
+	exitFindings   = 1
+	exitBadInput   = 2
+	exitNotChecked = 3
+)
+
+// exitCode is returned by a command that has said all it has to say, to end with that code.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// Main runs the command that args name, and returns the process's exit code.
+func Main(args []string) int {
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(context.Background())
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	fmt.Fprintln(a.stderr, "error:", text.InertLines(strings.TrimSpace(err.Error())))
+	if errors.Is(err, finding.ErrNotChecked) {
+		return exitNotChecked
+	}
+	return exitBadInput
+}
+
+// A place is where a command goes: under a heading of the top-level help, or under a parent command.
+type place string
+
+const (
+	inProject place = "Project"
+	inServers place = "Servers"
+	inRuntime place = "Runtime"
+	inPolicy  place = "Policy"
+	inLedger  place = "Ledger"
+
+	underGuard    place = "guard"
+	underHooks    place = "hooks"
+	underPolicy   place = "policy"
+	underReceipts place = "receipts"
+	underKeys     place = "keys"
+)
+
+var parents = []struct {
+	name, heading place
+	short         string
+}{
+	{underGuard, inRuntime, "Inspect and control the relay between clients and servers"},
+	{underHooks, inPolicy, "Install or remove the git hook and the agents' hooks"},
+	{underPolicy, inPolicy, "Write, check and explain the Cedar policy"},
+	{underReceipts, inLedger, "Verify, read and maintain the ledger of signed receipts"},
+	{underKeys, inLedger, "List, rotate and revoke signing keys"},
+}
+
+var registered = map[place][]func(*app) *cobra.Command{}
+
+// register adds a command. Call it from init, and do nothing else there: the hook starts on every tool call.
+func register(at place, build func(*app) *cobra.Command) {
+	registered[at] = append(registered[at], build)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "mcpgate",
+		Short:         "Declare, lock and enforce what AI agents may use and do in a repository",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nhint: see '%s --help'", err, cmd.CommandPath())
+	})
+	root.Flags().BoolP("version", "V", false, "print the version")
+	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", "", "start in `DIR`, not in the working directory")
+
+	add := func(cmd *cobra.Command, heading place) {
+		if cmd.GroupID = string(heading); !root.ContainsGroup(cmd.GroupID) {
+			root.AddGroup(&cobra.Group{ID: cmd.GroupID, Title: cmd.GroupID + ":"})
+		}
+		root.AddCommand(cmd)
+	}
+	for _, heading := range []place{inProject, inServers, inRuntime, inPolicy, inLedger} {
+		for _, build := range registered[heading] {
+			add(build(a), heading)
+		}
+	}
+	for _, p := range parents {
+		parent := &cobra.Command{Use: string(p.name), Short: p.short, RunE: needsSubcommand}
+		for _, build := range registered[p.name] {
+			parent.AddCommand(build(a))
+		}
+		if parent.HasSubCommands() {
+			add(parent, p.heading)
+		}
+	}
+	return root
+}
+
+// needsSubcommand makes a misspelt subcommand an error, where cobra would print help and exit 0.
+func needsSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return cmd.Help()
+	}
+	var known []string
+	for _, sub := range cmd.Commands() {
+		known = append(known, sub.Name())
+	}
+	return fmt.Errorf("unknown command %q\nhint: did you mean '%s %s'?", args[0], cmd.CommandPath(), text.Nearest(args[0], known))
+}
+
+// version is the module version that the Go toolchain stamped, or "devel" for a build without one.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version[1:]
+	}
+	return "devel"
+}

@@ -1,0 +1,29 @@
+// Package home locates per-user state. It goes by the home folder alone, because some clients drop
+// XDG_* for the servers that they start but keep it for hooks, and both must agree.
+package home
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/mcpgate/mcpgate/internal/safefile"
+)
+
+// Path returns a path under ~/.mcpm. It creates nothing.
+func Path(elem ...string) (string, error) {
+	dir, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("%w\nhint: set HOME (USERPROFILE on Windows); keys, installs and approvals are kept under it", err)
+	}
+	return filepath.Join(dir, ".mcpm", filepath.Join(elem...)), nil
+}
+
+// Project returns a path in the state that this user keeps for the project at root.
+func Project(root string, elem ...string) (string, error) {
+	root = safefile.Resolve(root)
+	sum := sha256.Sum256([]byte(root))
+	return Path("projects", filepath.Base(root)+"-"+hex.EncodeToString(sum[:8]), filepath.Join(elem...))
+}

@@ -1,0 +1,95 @@
+// Package text decodes files as editors save them, and makes foreign text safe to show.
+package text
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+	xunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns data as UTF-8 with no byte order mark. A mark may announce UTF-16, as PowerShell's does.
+func Decode(data []byte) []byte {
+	decoded, _, _ := transform.Bytes(xunicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
+	return decoded
+}
+
+// LF is [Decode] with CRLF line ends made LF, so that every checkout of a file gives the same bytes.
+func LF(data []byte) []byte {
+	return bytes.ReplaceAll(Decode(data), []byte("\r\n"), []byte("\n"))
+}
+
+// Hidden reports whether r shows as nothing, or can move the cursor, break the line or reorder text.
+func Hidden(r rune) bool {
+	if r < 0x80 {
+		return r < ' ' || r == 0x7f
+	}
+	return !unicode.IsGraphic(r) || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
+
+// Inert returns s as one line that a terminal only prints: hidden characters become Go escapes.
+func Inert(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if Hidden(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// InertLines is [Inert] for text whose line breaks are ours.
+func InertLines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		lines[i] = Inert(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Clip cuts s to at most n code points, and marks a cut with an ellipsis.
+func Clip(s string, n int) string {
+	for i := range s {
+		if n == 0 {
+			return s[:i] + "…"
+		}
+		n--
+	}
+	return s
+}
+
+// Nearest returns the known word that is closest to word, ignoring case, or "" if none is known.
+func Nearest(word string, known []string) string {
+	word = strings.ToLower(Clip(word, 256))
+	nearest, least := "", 0
+	for _, k := range known {
+		if d := levenshtein.ComputeDistance(word, strings.ToLower(k)); nearest == "" || d < least {
+			nearest, least = k, d
+		}
+	}
+	return nearest
+}
+
+// Count gives "1 server" or "3 servers".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// ShellWord quotes s, where it needs it, for a POSIX command line that a user may paste.
+func ShellWord(s string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+=:,./_-"
+	if s != "" && strings.Trim(s, plain) == "" {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

@@ -1,0 +1,166 @@
+package lock
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/text"
+)
+
+// MaxYAMLSize bounds a manifest or a lock. One of 200 servers is about a tenth of it.
+const MaxYAMLSize = 4 << 20
+
+// A Doc is a parsed YAML file, kept for its positions. A path is a list of keys and decimal indexes.
+type Doc struct {
+	file   string
+	source *finding.Source
+	root   *yaml.Node
+}
+
+// DecodeYAML reads one YAML document into the struct that into points to. An unknown or repeated
+// key, or a value of the wrong shape, is a [finding.InputError].
+func DecodeYAML[T any](file string, data []byte, into *T) (*Doc, error) {
+	doc, err := parseYAML(file, data)
+	if err != nil {
+		return nil, err
+	}
+	return doc, decode(doc, into, true)
+}
+
+func parseYAML(file string, data []byte) (*Doc, error) {
+	if len(data) > MaxYAMLSize {
+		return nil, finding.BadInput(finding.Span{File: file}, fmt.Sprintf("larger than the limit of %d MiB", MaxYAMLSize>>20), "check that this is the right file")
+	}
+	data = text.LF(data)
+	doc := &Doc{file: file, source: finding.NewSource(file, data), root: &yaml.Node{Kind: yaml.MappingNode, Line: 1, Column: 1}}
+	if at := bytes.Index(data, []byte("\n<<<<<<< ")); at >= 0 {
+		return nil, finding.BadInput(doc.source.Span(at+1, at+8), "the file holds a merge conflict", "resolve it; for a lock, take either side and run 'mcpgate lock'")
+	}
+	if !utf8.Valid(data) {
+		at := strings.IndexRune(string(data), utf8.RuneError)
+		return nil, finding.BadInput(doc.source.Span(at, at+1), "the text is not UTF-8", "save the file as UTF-8")
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for seen := false; ; {
+		var node yaml.Node
+		switch err := decoder.Decode(&node); {
+		case errors.Is(err, io.EOF):
+			return doc, nil
+		case err != nil:
+			return nil, doc.syntaxError(err)
+		case isNull(node.Content[0]):
+		case seen:
+			return nil, finding.BadInput(doc.span(node.Content[0]), "a second YAML document begins here", "remove the '---' above it")
+		default:
+			doc.root, seen = node.Content[0], true
+		}
+	}
+}
+
+// syntaxError places one of yaml.v3's errors, which give their line only as text.
+func (d *Doc) syntaxError(err error) error {
+	span := finding.Span{File: d.file, Line: 1}
+	cause := strings.TrimPrefix(err.Error(), "yaml: ")
+	if _, scanErr := fmt.Sscanf(cause, "line %d:", &span.Line); scanErr == nil {
+		_, cause, _ = strings.Cut(cause, ": ")
+	}
+	return finding.BadInput(span, "broken YAML: "+cause, "indent with spaces, and quote a value that holds ': ' or begins with @, *, > or {")
+}
+
+func decode[T any](doc *Doc, into *T, strict bool) error {
+	c := shapeCheck{doc: doc, strict: strict}
+	c.check(doc.root, reflect.TypeFor[T](), "the file", 0)
+	if len(c.errs) > 0 {
+		return errors.Join(c.errs...)
+	}
+	if err := doc.root.Decode(into); err != nil {
+		return doc.syntaxError(err)
+	}
+	return nil
+}
+
+func encodeYAML[T any](value T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(value), encoder.Close())
+	return out.Bytes(), err
+}
+
+// File returns the name under which the document was read.
+func (d *Doc) File() string { return d.file }
+
+// Has reports whether path exists.
+func (d *Doc) Has(path ...string) bool {
+	_, _, found := d.find(path)
+	return found
+}
+
+// Key returns the span of the last key of path or, if that is absent, of the nearest one above it.
+func (d *Doc) Key(path ...string) finding.Span {
+	key, _, _ := d.find(path)
+	return d.span(key)
+}
+
+// Value returns the span of the scalar at path. For anything else it is [Doc.Key].
+func (d *Doc) Value(path ...string) finding.Span {
+	key, value, found := d.find(path)
+	if found && value.Kind == yaml.ScalarNode && !isNull(value) {
+		return d.span(value)
+	}
+	return d.span(key)
+}
+
+func (d *Doc) find(path []string) (key, value *yaml.Node, found bool) {
+	key, value = d.root, d.root
+	for _, step := range path {
+		k, v := child(value, step)
+		if k == nil {
+			return key, value, false
+		}
+		key, value = k, v
+	}
+	return key, value, true
+}
+
+func child(node *yaml.Node, step string) (key, value *yaml.Node) {
+	switch node.Kind {
+	case yaml.AliasNode:
+		return child(node.Alias, step)
+	case yaml.SequenceNode:
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(node.Content) {
+			return node.Content[i], node.Content[i]
+		}
+	case yaml.MappingNode:
+		for i := 0; i < len(node.Content); i += 2 {
+			if node.Content[i].Value == step {
+				return node.Content[i], node.Content[i+1]
+			}
+		}
+	}
+	return nil, nil
+}
+
+// span covers a scalar that stands on one line, and otherwise the rest of the node's first line.
+func (d *Doc) span(node *yaml.Node) finding.Span {
+	end := max(utf8.RuneCountInString(d.source.Line(node.Line)), node.Column) + 1
+	if node.Kind == yaml.ScalarNode && node.Value != "" {
+		width := utf8.RuneCountInString(node.Value)
+		if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+			width += 2
+		}
+		end = min(end, node.Column+width)
+	}
+	return finding.Span{File: d.file, Line: node.Line, Column: node.Column, EndLine: node.Line, EndColumn: end}
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
