@@ -4,6 +4,7 @@ package testkit
 import (
 	"bytes"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,20 +31,19 @@ func Shared(t testing.TB, elem ...string) string {
 	return path
 }
 
-// Build compiles the main package at the module-relative path pkg, and returns the program's path.
-func Build(t testing.TB, pkg string) string {
-	t.Helper()
-	program := filepath.Join(t.TempDir(), filepath.Base(pkg))
+// Build compiles the main package at the module-relative path pkg into dir, and returns the program's path.
+func Build(dir, pkg string) (string, error) {
+	program := filepath.Join(dir, filepath.Base(pkg))
 	if runtime.GOOS == "windows" {
 		program += ".exe"
 	}
-	cmd := exec.CommandContext(t.Context(), "go", "build", "-o", program, "./"+pkg)
+	cmd := exec.Command("go", "build", "-o", program, "./"+pkg)
 	cmd.Dir = Root()
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("building %s: %v\n%s", pkg, err, out)
+		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, out)
 	}
-	return program
+	return program, nil
 }
 
 // Read returns the content of a file.

@@ -1,0 +1,4 @@
+// Empty is the baseline: the least that starting a Go program costs.
+package main
+
+func main() {}

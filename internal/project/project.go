@@ -1,0 +1,47 @@
+// Package project holds the workflows that front ends call: init, lock, up, verify and the rest.
+// One that writes works out every change first, and then applies them together.
+package project
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/mcpgate/mcpgate/internal/home"
+	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/workspace"
+	"github.com/mcpgate/mcpgate/lock"
+)
+
+// A Project is a folder with a manifest, or one that is about to have one.
+type Project struct {
+	// Root is absolute.
+	Root string
+	// Manifest is the manifest's name in Root.
+	Manifest string
+	// Progress takes one line of progress or advice, which may hold foreign text.
+	// It may be called from several goroutines.
+	Progress func(format string, args ...any)
+}
+
+// Files returns the project's work tree.
+func (p *Project) Files() workspace.Dir { return workspace.Dir(p.Root) }
+
+// Load reads the manifest and the lock from the work tree.
+func (p *Project) Load() (lock.Stack, error) {
+	stack, err := lock.Load(p.Files(), p.Manifest)
+	if errors.Is(err, fs.ErrNotExist) {
+		return stack, fmt.Errorf("no %s in %s\nhint: run 'mcpgate init'", p.Manifest, p.Root)
+	}
+	return stack, err
+}
+
+// exclusive makes other writing commands wait, so that two at once lose neither's change.
+// Take it before reading what is to be changed.
+func (p *Project) exclusive() (unlock func(), err error) {
+	path, err := home.Project(p.Root, "write.lock")
+	if err != nil {
+		return nil, err
+	}
+	return safefile.Lock(path)
+}
