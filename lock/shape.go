@@ -58,6 +58,8 @@ func (c *shapeCheck) check(node *yaml.Node, t reflect.Type, name string, depth i
 	}
 	switch {
 	case c.stopped || isNull(node):
+	case node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str" && node.Tag != "!!merge":
+		c.fault(node, "remove it, or quote the value", "the YAML tag %s means nothing here", text.Clip(node.Tag, 80))
 	case node.Kind == yaml.AliasNode:
 		c.check(node.Alias, t, name, depth+1)
 	case t == anything:
