@@ -1,0 +1,2 @@
+// Package detect finds poisoned text in what MCP servers send, and secrets in configs and messages.
+package detect
