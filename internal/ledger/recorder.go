@@ -1,0 +1,264 @@
+package ledger
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/receipts"
+)
+
+const (
+	// maxChain is the size at which the spool starts a new chain, and so that of the largest segment.
+	maxChain = 4 << 20
+	// maxHold is how long a recorder trusts its open files and its key, which may be removed or rotated.
+	maxHold = time.Second
+	// maxToolName is in code points. The name comes from the client.
+	maxToolName = 200
+)
+
+// A Decision is the judgement of a call that has not yet run.
+type Decision struct {
+	// CallID is the client's id for the call, if it gives one. Only its hash is published.
+	CallID string
+	// Tool, Decision ([receipts.Allow] and so on), Reason (a code), Rules, Policy (a digest) and
+	// Guard (a note of a mute or pause) are published as they are.
+	Tool, Decision, Reason string
+	Rules                  []string
+	Policy, Guard          string
+	// Input is published as a salted digest. It is kept on this machine, as is Local: whatever else
+	// is needed to judge the call again.
+	Input, Local []byte
+}
+
+// An Outcome is what came of a call.
+type Outcome struct {
+	// CallID is as in the decision. Without one, RequestID may be what [Recorder.Decide] returned.
+	CallID, RequestID string
+	// Tool, Outcome ([receipts.Succeeded] and so on) and Guard are published as they are.
+	Tool, Outcome, Guard string
+	// Output is published as a salted digest, and is not kept.
+	Output []byte
+}
+
+// A Recorder signs receipts and appends them. Any number of goroutines and processes may record at once.
+type Recorder struct {
+	store store
+	// log is the one file of a plain folder. If it is empty, receipts go to the store's spool.
+	log     string
+	keyFile string
+
+	mu             sync.Mutex
+	key            receipts.Key
+	keyRead        time.Time
+	chain          *chain
+	details, calls *os.File
+	detailsSize    int64
+	bucket         bucket
+	scratch        []byte
+}
+
+// Open returns a recorder for the ledger of the project at root. It signs with the key in keyFile
+// or, if that is empty, with the user's own, which it makes at first use.
+func Open(root, keyFile string) (*Recorder, error) {
+	stores, err := storesOf(root)
+	if err != nil {
+		return nil, err
+	}
+	return &Recorder{store: stores[len(stores)-1], keyFile: keyFile}, nil
+}
+
+// OpenFolder is [Open] for a plain folder: receipts go straight to receipts.jsonl in it.
+func OpenFolder(dir, keyFile string) (*Recorder, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	s, err := homeStore(dir)
+	return &Recorder{store: s, log: filepath.Join(dir, "receipts.jsonl"), keyFile: keyFile}, err
+}
+
+// Decide records a decision, unless the same is already recorded for its call id.
+// It returns the receipt's request id. If it fails, the call must not go ahead.
+func (r *Recorder) Decide(d Decision) (requestID string, err error) {
+	id := newCallID(d.CallID)
+	p := receipts.Payload{
+		Type: receipts.TypeDecision, RequestID: hex.EncodeToString(id[:]), Tool: d.Tool, Guard: d.Guard,
+		Decision: d.Decision, Reason: d.Reason, Rules: d.Rules, Policy: d.Policy,
+	}
+	e := entry{payload: &p, decision: &d, id: id}
+	p.Input = e.hash(d.Input)
+	if d.CallID != "" {
+		g := gistOf(&d)
+		e.news = func(b *bucket) bool { return b.decide(g) }
+	}
+	return p.RequestID, r.record(&e)
+}
+
+// Finish records an outcome, unless its call id has one already.
+func (r *Recorder) Finish(o Outcome) error {
+	p := receipts.Payload{Type: receipts.TypeOutcome, RequestID: o.RequestID, Tool: o.Tool, Guard: o.Guard, Outcome: o.Outcome}
+	e := entry{payload: &p}
+	p.Output = e.hash(o.Output)
+	if o.CallID != "" {
+		e.id, e.news = newCallID(o.CallID), (*bucket).finish
+		p.RequestID = hex.EncodeToString(e.id[:])
+	}
+	return r.record(&e)
+}
+
+// Close releases the recorder's files. All that it recorded is written already.
+func (r *Recorder) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.release()
+}
+
+// newCallID hides the client's id, which can hold a server's name, or makes up for the lack of one.
+func newCallID(clients string) (id callID) {
+	if clients == "" {
+		rand.Read(id[:])
+		return id
+	}
+	sum := sha256.Sum256([]byte(clients))
+	return callID(sum[:])
+}
+
+// An entry is a receipt with all that can be worked out before the lock is taken.
+type entry struct {
+	payload  *receipts.Payload
+	decision *Decision
+	salt     [16]byte
+	digest   receipts.Hash
+	id       callID
+	// news is nil for a call without an id.
+	news func(*bucket) bool
+}
+
+func (e *entry) hash(data []byte) receipts.Hash {
+	rand.Read(e.salt[:])
+	e.digest = receipts.Salted(e.salt[:], data)
+	return e.digest
+}
+
+func (r *Recorder) record(e *entry) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if now := time.Now(); now.Sub(r.keyRead) > maxHold {
+		r.release()
+		if err := r.loadKey(); err != nil {
+			return err
+		}
+		r.keyRead = now
+	}
+	if err := r.write(e); err != nil {
+		r.release()
+		return fmt.Errorf("cannot write a receipt: %w\nhint: check the folder's permissions and free space", err)
+	}
+	return nil
+}
+
+func (r *Recorder) loadKey() (err error) {
+	if r.keyFile == "" {
+		r.key, err = userKey()
+	} else {
+		r.key, err = readKey(r.keyFile)
+	}
+	if err != nil || r.log != "" {
+		return err
+	}
+	// Many of protect-mcp's keys share one id, and a team's must differ.
+	signer := r.key.Public().Signer()
+	r.key.ID = signer.ID
+	// Whoever seals may have another key: this one may be rotated by then, or be a container's.
+	path := r.store.path("signers", signer.Key.Name()+".json")
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	return safefile.Write(path, signer.File(), safefile.Private)
+}
+
+func (r *Recorder) write(e *entry) error {
+	unlock, err := r.store.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	p := e.payload
+	p.Time, p.Tool = time.Now(), text.Clip(p.Tool, maxToolName)
+	if r.chain == nil || r.full() || r.detailsSize >= maxDetailsFile || !r.chain.untouched() {
+		if err := r.reopen(p.Time); err != nil {
+			return err
+		}
+	}
+	if e.news != nil {
+		if err := r.bucket.load(r.calls, e.id); err != nil || !e.news(&r.bucket) {
+			return err
+		}
+	}
+	r.scratch = appendDetail(r.scratch[:0], p.Time, e.digest.String(), e.salt[:], e.decision)
+	if _, err := r.details.Write(r.scratch); err != nil {
+		return err
+	}
+	r.detailsSize += int64(len(r.scratch))
+	if err := r.chain.add(r.key, p); err != nil || e.news == nil {
+		return err
+	}
+	// This comes last, so that a kill can repeat a receipt but never lose one.
+	return r.bucket.save(r.calls)
+}
+
+func (r *Recorder) full() bool { return r.log == "" && r.chain.size >= maxChain }
+
+func (r *Recorder) reopen(now time.Time) (err error) {
+	r.release()
+	if r.log != "" {
+		r.chain, err = openChain(r.log, safefile.Shared)
+	} else {
+		r.chain, err = r.store.openSpool(maxChain)
+	}
+	if err != nil {
+		return err
+	}
+	if r.details, r.detailsSize, err = r.store.openDetails(now); err != nil {
+		return err
+	}
+	r.calls, err = openFile(r.store.path("calls"), 0, safefile.Private)
+	return err
+}
+
+func (r *Recorder) release() {
+	if r.chain != nil {
+		_, _, _ = r.chain.file.Close(), r.details.Close(), r.calls.Close() // Close accepts a nil file
+	}
+	r.chain, r.details, r.calls = nil, nil, nil
+}
+
+// openSpool opens the chain that is being written. If that has reached limit, it starts the next.
+func (s store) openSpool(limit int64) (*chain, error) {
+	numbers, err := s.chains()
+	if err != nil {
+		return nil, err
+	}
+	newest := 1
+	if len(numbers) > 0 {
+		newest = numbers[len(numbers)-1]
+	}
+	c, err := openChain(s.chainPath(newest), safefile.Private)
+	if err != nil || c.size < limit {
+		return c, err
+	}
+	defer c.file.Close()
+	// A blank line makes the recorders that hold this file look again.
+	if err := c.write([]byte("\n")); err != nil {
+		return nil, err
+	}
+	return openChain(s.chainPath(newest+1), safefile.Private)
+}
