@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"io/fs"
 	"slices"
 
 	"github.com/mcpgate/mcpgate/internal/safefile"
@@ -21,7 +20,7 @@ func (o Overlay) ReadFile(name string) ([]byte, error) {
 			continue
 		}
 		if c.Data == nil {
-			return nil, &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist}
+			return nil, absent(name)
 		}
 		return c.Data, nil
 	}
