@@ -1,0 +1,112 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/lock"
+)
+
+// minValue is the length below which a variable's value is left in place. Shorter ones, such as
+// "true" or "test", stand in honest text by chance, and hiding them would make a surface differ by machine.
+const minValue = 6
+
+// Placeholders holds, by name, this machine's values of what a surface writes as ${name}: the
+// folders ([lock.WorkspaceFolder], [lock.UserHome], [lock.DataDir]) and the secret variables.
+type Placeholders map[string]string
+
+func isFolder(name string) bool {
+	return name == lock.WorkspaceFolder || name == lock.UserHome || name == lock.DataDir
+}
+
+// Hider returns a function that puts references in the place of this machine's values.
+func (p Placeholders) Hider() func(string) string {
+	type spelling struct{ text, name string }
+	var all []spelling
+	// In reverse, so that a project at the home folder is ${workspaceFolder}.
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(p))) {
+		var forms []string
+		switch value := p[name]; {
+		case !isFolder(name) && len(value) >= minValue:
+			forms = []string{value, url.QueryEscape(value)}
+		case isFolder(name) && filepath.Dir(value) != value && value != "":
+			slashed := filepath.ToSlash(value)
+			forms = []string{value, safefile.Resolve(value), slashed, (&url.URL{Path: slashed}).EscapedPath()}
+		}
+		for _, form := range slices.Compact(forms) {
+			all = append(all, spelling{form, name})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b spelling) int { return cmp.Compare(len(b.text), len(a.text)) })
+	return func(s string) string {
+		for _, form := range all {
+			if isFolder(form.name) {
+				s = replacePath(s, form.text, "${"+form.name+"}")
+			} else {
+				s = strings.ReplaceAll(s, form.text, "${"+form.name+"}")
+			}
+		}
+		return s
+	}
+}
+
+// replacePath replaces path where it is not part of a longer name: /root is in neither /rootfs nor /api/root.
+func replacePath(s, path, with string) string {
+	inName := func(i int) bool {
+		return i >= 0 && i < len(s) && (s[i] == '-' || lock.IsVariableName("_"+s[i:i+1]))
+	}
+	var out strings.Builder
+	done := 0
+	for from := 0; ; {
+		i := strings.Index(s[from:], path)
+		if i < 0 {
+			return out.String() + s[done:]
+		}
+		i += from
+		if from = i + len(path); !inName(i-1) && !inName(from) && !strings.HasSuffix(s[:i], "}") {
+			out.WriteString(s[done:i] + with)
+			done = from
+		}
+	}
+}
+
+// Show puts this machine's folders in the place of their references. It leaves those to secrets:
+// honest text says "set ${API_TOKEN}" too, and must not come to hold the token.
+func (p Placeholders) Show(s string) string {
+	for name, value := range p {
+		if isFolder(name) {
+			s = strings.ReplaceAll(s, "${"+name+"}", value)
+		}
+	}
+	return s
+}
+
+// MapStrings returns value with f applied to each of its strings, keys included.
+func MapStrings(value jsontext.Value, f func(string) string) (jsontext.Value, error) {
+	var out bytes.Buffer
+	decoder, encoder := jsontext.NewDecoder(bytes.NewBuffer(value)), jsontext.NewEncoder(&out)
+	for {
+		token, err := decoder.ReadToken()
+		if errors.Is(err, io.EOF) {
+			return bytes.TrimSpace(out.Bytes()), nil
+		} else if err != nil {
+			return nil, err
+		}
+		if token.Kind() == '"' {
+			token = jsontext.String(f(token.String()))
+		}
+		if err := encoder.WriteToken(token); err != nil {
+			return nil, err
+		}
+	}
+}

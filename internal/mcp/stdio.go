@@ -1,0 +1,38 @@
+package mcp
+
+import (
+	"io"
+	"os/exec"
+	"sync"
+	"time"
+
+	"github.com/mcpgate/mcpgate/internal/proc"
+)
+
+type process struct {
+	*LineReader
+	tree    *proc.Process
+	writing sync.Mutex
+}
+
+func dialProcess(target Target, stderr io.Writer) (Conn, error) {
+	cmd := exec.Command(target.Path, target.Args...)
+	cmd.Env, cmd.Dir = target.Env, target.Dir
+	tree, err := proc.Start(cmd, stderr)
+	if err != nil {
+		return nil, err
+	}
+	return &process{LineReader: NewLineReader(tree.Stdout), tree: tree}, nil
+}
+
+func (p *process) Write(frame []byte) error {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	_, err := p.tree.Stdin.Write(frame)
+	return err
+}
+
+func (p *process) Close(patience time.Duration) int {
+	_ = p.tree.Stdin.Close() // it fails only the second time
+	return p.tree.Stop(patience)
+}

@@ -1,0 +1,15 @@
+//go:build unix && !linux
+
+package proc
+
+import "os"
+
+func executable() (string, error) { return os.Executable() }
+
+// Without subreapers, a process that leaves the group is out of reach.
+func adoptOrphans() {}
+
+func strays(int) []int { return nil }
+
+// Widen does nothing here: the system sizes pipes by itself.
+func Widen(*os.File) {}

@@ -1,0 +1,40 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// executable names this program even after an upgrade has replaced its file.
+func executable() (string, error) { return "/proc/self/exe", nil }
+
+func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// strays lists the children of this process that are outside the group.
+func strays(group int) []int {
+	var pids []int
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		// After the name, which may hold anything, come the state, the parent and the group.
+		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
+		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+		if len(fields) > 2 && string(fields[1]) == strconv.Itoa(os.Getpid()) && string(fields[2]) != strconv.Itoa(group) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// Widen lets a pipe hold a megabyte, so that a large message crosses it in few steps. It leaves any other file alone.
+func Widen(f *os.File) {
+	if raw, err := f.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, 1<<20) })
+	}
+}
