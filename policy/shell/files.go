@@ -1,0 +1,140 @@
+package shell
+
+import (
+	"path"
+	"strings"
+)
+
+// Access is what a command does to a file.
+type Access string
+
+// The kinds of access. Moving a file deletes it.
+const (
+	Reading Access = "read"
+	Write   Access = "write"
+	Delete  Access = "delete"
+)
+
+// A File is one that a line names.
+type File struct {
+	// Path is as the line gives it, and relative to Dir.
+	Path, Dir string
+	Access    Access
+	// Tree says that all under Path is affected, and Glob that the shell would expand Path.
+	Tree, Glob bool
+	// Unsure says that Path or Dir depends on something unknown.
+	Unsure bool
+	// Redirected marks the target of ">". Content is then its here-document, or else its statement.
+	Redirected bool
+	Content    string
+	Guessed    bool
+	// By is the command that has the file as an argument, if one has.
+	By *Command
+}
+
+func (r *reader) file(w Word, dir folder, f File) {
+	if w.Text == "" || w.Text == "-" || strings.HasPrefix(w.Text, "/dev/fd/") ||
+		listed("/dev/null /dev/stdout /dev/stderr /dev/stdin /dev/tty $null", w.Text) {
+		return
+	}
+	if r.exhausted = r.exhausted || len(r.line.Files) > maxCommands; r.exhausted {
+		return
+	}
+	f.Path, f.Dir, f.Glob = w.Text, dir.path, w.glob
+	f.Unsure = w.Dynamic || dir.unsure && !IsAbs(w.Text)
+	r.line.Files = append(r.line.Files, f)
+	// To PowerShell a backslash is a separator, and some clients do not say which shell they use.
+	if strings.Contains(w.raw, `\`) && !strings.ContainsAny(w.raw, " $") {
+		f.Path, f.Redirected = r.tilde(strings.ReplaceAll(strings.Trim(w.raw, `"'`), `\`, "/")), false
+		r.line.Files = append(r.line.Files, f)
+	}
+}
+
+// operands notes the files that a well-known program is told to read, write or delete.
+func (r *reader) operands(c *Command) {
+	dir, args := c.dir, c.positional()
+	note := func(access Access, tree bool, words ...Word) {
+		for _, w := range words {
+			r.file(w, dir, File{Access: access, Tree: tree, By: c})
+		}
+	}
+	rest := args[min(1, len(args)):]
+	if c.Program == "git" {
+		for _, to := range c.values("-C") {
+			dir = dir.enter(to)
+		}
+		args = rest
+	}
+	switch c.verb {
+	case "rm", "git rm", "remove-item", "del", "rd", "trash":
+		note(Delete, c.Program != "rm" || c.Has("-r"), args...)
+	case "rmdir", "unlink", "shred":
+		note(Delete, false, args...)
+	case "tee", "touch", "truncate", "sponge", "chmod", "chown", "chgrp", "chattr", "ed", "ex", "vi", "vim", "nvim", "nano",
+		"patch", "dos2unix", "unix2dos", "gzip", "git checkout", "set-content", "add-content", "clear-content", "out-file", "new-item":
+		note(Write, false, args...)
+	case "git restore":
+		if !c.Has("--staged -S") || c.Has("--worktree -W") {
+			note(Write, false, args...)
+		}
+	case "mv", "git mv", "move", "move-item", "rename-item", "cp", "copy", "copy-item", "install", "rsync", "scp", "ln":
+		sources, targets := c.transfer(args)
+		moves := strings.Contains(c.verb, "mv") || strings.Contains(c.verb, "move") || c.verb == "rename-item"
+		if note(Reading, false, sources...); moves {
+			note(Delete, true, sources...)
+		}
+		note(Write, false, targets...)
+	case "sed", "gsed", "perl", "ruby", "awk", "gawk", "yq", "jq", "grep", "egrep", "fgrep", "rg":
+		if !c.Has("-e -E -f --expression --regexp --file") || len(c.values("-e -f --expression --regexp --file")) == 0 && c.verb != "perl" {
+			args = rest // the first is the script or the pattern
+		}
+		if note(Reading, false, args...); c.Has("-i --inplace") && !strings.HasSuffix(c.verb, "grep") && c.verb != "rg" {
+			note(Write, false, args...)
+		}
+	case "cat", "tac", "head", "tail", "less", "more", "bat", "nl", "od", "xxd", "hexdump", "strings", "base64", "cut", "uniq",
+		"paste", "rev", "diff", "source", ".", "get-content", "gc", "zip", "tar", "sort", "unzip":
+		note(Reading, false, args...)
+		if c.verb == "sort" || c.verb == "unzip" || c.verb == "tar" && c.Has("-x --extract") {
+			note(Write, false, c.values(map[string]string{"sort": "-o --output", "unzip": "-d", "tar": "-C --directory"}[c.verb])...)
+		}
+	case "dd":
+		for _, w := range args {
+			if name, value, _ := strings.Cut(w.Text, "="); name == "if" || name == "of" {
+				note(map[string]Access{"if": Reading, "of": Write}[name], false, w.with(r.tilde(value)))
+			}
+		}
+	case "curl":
+		note(Write, false, c.values("-o --output")...)
+		note(Reading, false, c.values("-T --upload-file")...)
+		for _, w := range c.values("-d -F --data --data-binary --data-urlencode --json --form") {
+			if _, name, ok := strings.Cut(w.Text, "@"); ok {
+				note(Reading, false, w.with(r.tilde(name)))
+			}
+		}
+	case "wget":
+		note(Write, false, c.values("-O -P --output-document --directory-prefix")...)
+		note(Reading, false, c.values("--post-file")...)
+	case "find":
+		if c.Has("-delete") {
+			note(Delete, true, c.found()...)
+		}
+	}
+}
+
+// transfer splits the operands of a copy or a move. The last may be a file or a folder, so both are targets.
+func (c *Command) transfer(args []Word) (sources, targets []Word) {
+	into := c.values("-t --target-directory")
+	if len(into) == 0 || c.Program == "rsync" {
+		if len(args) < 2 {
+			return args, nil
+		}
+		args, into = args[:len(args)-1], args[len(args)-1:]
+	}
+	targets = []Word{into[0]}
+	for _, source := range args {
+		target := into[0].with(into[0].Text + "/" + path.Base(source.Text))
+		target.glob = target.glob || source.glob
+		targets = append(targets, target)
+	}
+	return args, targets
+}

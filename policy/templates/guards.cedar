@@ -1,0 +1,108 @@
+// A rule that reads context.access sees every file that a call names: in Read, Write and Edit, in a
+// redirection, as an argument of cat, cp, rm, sed -i and their like, and in an MCP tool's input.
+
+@id("destructive")
+@reason("This destroys work or data for good. Ask the user to do it.")
+forbid (principal, action, resource)
+when {
+  context.access == "delete" &&
+  ["/", "~", ".", ".git", "/etc", "/usr", "/var", "/bin", "/lib", "/boot", "/opt", "/home", "/Users",
+   "~/Documents", "~/Desktop", "~/.config", "~/.ssh"].contains(context.path) ||
+  context.access == "write" &&
+  (context.path like "/dev/sd*" || context.path like "/dev/nvme*" || context.path like "/dev/*disk*" ||
+   context.path like "/dev/*vd*") ||
+  ["mkfs", "wipefs", "diskutil eraseDisk", "chmod -R /", "chown -R /", "shutdown", "reboot",
+   "gh repo delete", "terraform destroy", "git push --mirror"].contains(context.command_pattern)
+};
+
+@id("force-push")
+@reason("This can erase other people's commits. On a branch of your own, use --force-with-lease.")
+forbid (principal, action, resource)
+when {
+  context.command_pattern == "git push --force" ||
+  ["git push --force-with-lease", "git push --delete"].contains(context.command_pattern) &&
+  ["main", "master"].contains(context.target_branch)
+};
+
+// @ask leaves it to the user, in clients that can ask. The others deny.
+@id("discard-work")
+@ask
+@reason("This throws away uncommitted work; git stash would keep it.")
+forbid (principal, action, resource)
+when { ["git reset --hard", "git clean --force"].contains(context.command_pattern) }
+unless { context.flags.contains("--dry-run") };
+
+@id("own-guard")
+@reason("An agent may not change its own policy, servers, hooks or ledger. Ask the user to do it.")
+forbid (principal, action, resource)
+when {
+  ["write", "delete"].contains(context.access) &&
+  (context.in_policy ||
+   ["mcpm.yaml", "mcpm-lock.yaml", ".mcpm/", "receipts/", "~/.mcpm/", ".pre-commit-config.yaml", ".husky/pre-commit",
+    ".git/hooks/", ".git/config", ".git/mcpgate/",
+    ".mcp.json", ".claude/settings.json", ".claude/settings.local.json", "~/.claude.json", "~/.claude/settings.json",
+    ".codex/config.toml", ".codex/hooks.json", "~/.codex/config.toml", "~/.codex/hooks.json",
+    ".gemini/settings.json", "~/.gemini/settings.json",
+    ".cursor/mcp.json", ".cursor/hooks.json", "~/.cursor/mcp.json", "~/.cursor/hooks.json",
+    ".vscode/mcp.json", ".github/hooks/", ".github/mcp.json", ".github/copilot/settings.json",
+    "~/.copilot/hooks/", "~/.copilot/mcp-config.json", "~/.copilot/settings.json",
+    ".windsurf/hooks.json", ".devin/", "~/.codeium/windsurf/hooks.json", "~/.config/devin/",
+    "opencode.json", "opencode.jsonc", ".opencode/plugins/", "~/.config/opencode/"].contains(context.path_starts_with) ||
+   context.path like "*/protect.cedar" || context.path like "*/mcpm.yaml" || context.path like "*/.git/hooks/*" ||
+   context.path like "*/.claude/settings*.json" || context.path like "*/mcp_config.json" ||
+   context.path like "*/claude_desktop_config.json" || context.path like "*/code/user/*mcp.json")
+};
+
+@id("own-commands")
+@reason("This changes what agents may use or do. Ask the user to run it.")
+forbid (principal, action, resource)
+when {
+  context.program == "mcpgate" &&
+  ["mcpgate init", "mcpgate lock", "mcpgate up", "mcpgate install", "mcpgate remove", "mcpgate update",
+   "mcpgate enable", "mcpgate disable", "mcpgate import", "mcpgate sync", "mcpgate secrets", "mcpgate sign",
+   "mcpgate hooks uninstall", "mcpgate policy init", "mcpgate receipts prune", "mcpgate keys rotate", "mcpgate keys revoke",
+   "mcpgate guard pause", "mcpgate guard mute", "mcpgate guard disable", "mcpgate guard accept-drift",
+   "mcpgate guard cleanup", "mcpgate guard reset-integrity"].contains(context.command_pattern) &&
+  !context.flags.containsAny(["--help", "-h", "--dry-run", "--check"]) ||
+  ["claude mcp add", "claude mcp add-json", "claude mcp remove", "claude plugin disable", "claude plugin uninstall",
+   "codex mcp add", "codex mcp remove", "gemini mcp add", "gemini mcp remove"].contains(context.command_pattern)
+};
+
+@id("skip-git-hook")
+@reason("The git hook checks the commit and seals the ledger. Fix what it reports instead.")
+forbid (principal, action, resource)
+when {
+  ["git commit --no-verify", "git merge --no-verify", "git push --no-verify", "git -c core.hooksPath=",
+   "git config --unset core.hooksPath", "git config unset core.hooksPath", "pre-commit uninstall",
+   "lefthook uninstall"].contains(context.command_pattern) ||
+  context.command_pattern like "git config *core.hooksPath *" || context.command_pattern like "git config *core.hookspath *" ||
+  ["git commit", "export"].contains(context.command_pattern) &&
+  context.assigns.containsAny(["SKIP", "HUSKY", "LEFTHOOK", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"])
+};
+
+@id("credentials")
+@reason("Keys and credentials stay out of the model's context.")
+forbid (principal, action, resource)
+when {
+  context.access == "read" &&
+  (["~/.mcpm/", "~/.ssh/", "~/.gnupg/", "~/.aws/", "~/.azure/", "~/.config/gcloud/", "~/.kube/config",
+    "~/.docker/config.json", "~/.config/gh/hosts.yml", "~/.git-credentials", "~/.netrc", "~/.npmrc", "~/.pypirc",
+    "~/.pgpass", "~/.cargo/credentials.toml", "~/.claude/.credentials.json", "~/.codex/auth.json",
+    "~/.gemini/oauth_creds.json", "keys/gateway.json", "/etc/shadow"].contains(context.path_starts_with) ||
+   context.path like "*/.env" || context.path like "*/.env.*" || context.path like "*/.ssh/id_*" ||
+   context.path like "*/id_rsa" || context.path like "*/id_ed25519" || context.path like "*/.aws/credentials" ||
+   context.path like "*.key" || context.path like "*key.pem" || context.path like "*/private*.pem" || context.path like "*.p12")
+}
+unless {
+  context.path like "*.example" || context.path like "*.sample" || context.path like "*.template" ||
+  context.path like "*.dist" || context.path like "*.pub" || context.path like "*/.ssh/known_hosts" ||
+  context.path like "*/testdata/*" || context.path like "*/fixtures/*"
+};
+
+@id("credential-changes")
+@reason("Keys and logins are the user's to change.")
+forbid (principal, action, resource)
+when {
+  ["write", "delete"].contains(context.access) &&
+  ["~/.ssh/", "~/.gnupg/", "~/.aws/", "protect-mcp.key"].contains(context.path_starts_with)
+};
