@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/mcpgate/mcpgate/internal/git"
 	"github.com/mcpgate/mcpgate/internal/safefile"
 )
 
@@ -21,9 +22,25 @@ func Path(elem ...string) (string, error) {
 	return filepath.Join(dir, ".mcpm", filepath.Join(elem...)), nil
 }
 
-// Project returns a path in the state that this user keeps for the project at root.
+// Project returns a path in the state that this user keeps for the project at root. The work trees of
+// one repository share it, so a new one starts with the same installs, approvals and data.
 func Project(root string, elem ...string) (string, error) {
-	root = safefile.Resolve(root)
+	root = inMainWorkTree(safefile.Resolve(root))
 	sum := sha256.Sum256([]byte(root))
 	return Path("projects", filepath.Base(root)+"-"+hex.EncodeToString(sum[:8]), filepath.Join(elem...))
+}
+
+func inMainWorkTree(root string) string {
+	repo, err := git.Find(root)
+	if err != nil {
+		return root
+	}
+	rel, err := filepath.Rel(repo.WorkTree, root)
+	if err != nil {
+		return root
+	}
+	if filepath.Base(repo.CommonDir) == ".git" {
+		return filepath.Join(filepath.Dir(repo.CommonDir), rel)
+	}
+	return filepath.Join(repo.CommonDir, rel) // a bare repository or a submodule
 }

@@ -1,0 +1,68 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/mcpgate/mcpgate/internal/home"
+	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/workspace"
+	"github.com/mcpgate/mcpgate/lock"
+)
+
+func acceptedPath(root string, p *lock.Pinned) (string, error) {
+	return home.Project(root, "accepted", "v1", strings.TrimPrefix(p.Pin(), "sha256:"))
+}
+
+// Accept lets this user start the pin in this project from now on, and reports whether that is new.
+func Accept(root string, p *lock.Pinned) (isNew bool, err error) {
+	path, err := acceptedPath(root, p)
+	if err != nil {
+		return false, err
+	}
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	return true, safefile.Write(path, nil, safefile.Private)
+}
+
+// Permit returns an error unless the pin was accepted, or is on the remote's default branch.
+// Some clients approve a server by its name alone, so without this, checking out a stranger's
+// branch would run whatever that branch puts under the name.
+func Permit(ctx context.Context, root, manifest string, p *lock.Pinned) error {
+	path, err := acceptedPath(root, p)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(path); err == nil || onDefaultBranch(ctx, root, manifest, p) {
+		return nil
+	}
+	return fmt.Errorf("server %q was not started: as this checkout has it, it is not on the remote's default branch, and you have not accepted it\n"+
+		"hint: read the changes to %s, its lock and .mcpm/, and if you trust them run 'mcpgate up'", p.Name, manifest)
+}
+
+func onDefaultBranch(ctx context.Context, root, manifest string, p *lock.Pinned) bool {
+	g, err := workspace.OpenGit(ctx, root)
+	if err != nil {
+		return false
+	}
+	defer g.Close()
+	commit, err := g.Repo.DefaultBranch(ctx)
+	if err != nil || commit == "" {
+		return false
+	}
+	files, err := g.Commit(ctx, commit)
+	if err != nil {
+		return false
+	}
+	stack, err := lock.Load(files, manifest)
+	if err != nil {
+		return false
+	}
+	reviewed, _ := stack.Find(p.Name, p.Pin())
+	return reviewed != nil
+}
