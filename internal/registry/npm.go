@@ -1,0 +1,62 @@
+package registry
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/hex"
+	"net/http"
+	"strings"
+
+	"github.com/mcpgate/mcpgate/internal/web"
+)
+
+func (c *Client) npm(ctx context.Context, name string) (*Package, error) {
+	config := c.npmConfig()
+	base := config.registry(name)
+	if base == "" {
+		var err error
+		if base, err = c.defaultRegistry(); err != nil {
+			return nil, err
+		}
+	}
+	// The abbreviated form is smaller, but has no dates.
+	request := web.Request{
+		URL:    strings.TrimRight(base, "/") + "/" + strings.Replace(name, "/", "%2f", 1),
+		Header: http.Header{"Accept": {"application/json"}},
+		Limit:  indexLimit,
+	}
+	if credentials := config.authorization(request.URL); credentials != "" {
+		request.Header.Set("Authorization", credentials)
+	}
+	var packument struct {
+		Name     loose             `json:"name"`
+		Tags     map[string]string `json:"dist-tags"`
+		Time     map[string]loose  `json:"time"`
+		Versions map[string]struct {
+			Deprecated loose `json:"deprecated"`
+			Dist       struct {
+				Integrity loose `json:"integrity"`
+				Shasum    loose `json:"shasum"`
+			} `json:"dist"`
+		} `json:"versions"`
+	}
+	if err := web.JSON(ctx, request, &packument); err != nil {
+		return nil, err
+	}
+	// A package that was unpublished keeps its name and loses its versions.
+	if packument.Versions == nil && string(packument.Name) != name {
+		return nil, web.Nonsense(base)
+	}
+	p := &Package{Releases: map[string]*Release{}, Tags: packument.Tags}
+	for version, v := range packument.Versions {
+		r := &Release{Version: version, Hashes: strings.Fields(string(v.Dist.Integrity)), Published: packument.Time[version].time()}
+		if sum, _ := hex.DecodeString(string(v.Dist.Shasum)); len(r.Hashes) == 0 && len(sum) > 0 {
+			r.Hashes = []string{"sha1-" + base64.StdEncoding.EncodeToString(sum)}
+		}
+		if v.Deprecated.set() {
+			r.Deprecated = string(v.Deprecated)
+		}
+		p.Releases[version] = r
+	}
+	return p, nil
+}

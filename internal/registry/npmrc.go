@@ -1,0 +1,125 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/deps"
+	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/text"
+)
+
+// npmConfig is npm's settings. They are read here because npm will not print a credential.
+type npmConfig map[string]string
+
+// loadNPMConfig reads the environment, then the project's, the user's and the global file. The first to set a key wins.
+func loadNPMConfig(project []byte) npmConfig {
+	config := npmConfig{}
+	for _, variable := range os.Environ() {
+		const prefix = "npm_config_"
+		name, value, _ := strings.Cut(variable, "=")
+		if value == "" || !strings.HasPrefix(strings.ToLower(name), prefix) {
+			continue
+		}
+		if name = name[len(prefix):]; !strings.HasPrefix(name, "//") {
+			name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
+		}
+		config[name] = value
+	}
+	home, _ := os.UserHomeDir()
+	addFile := func(path string) {
+		if rest, ok := strings.CutPrefix(path, "~/"); ok {
+			path = filepath.Join(home, rest)
+		}
+		// A relative path would find the project's own file.
+		if data, err := safefile.Read(path); err == nil && filepath.IsAbs(path) {
+			config.add(data)
+		}
+	}
+	config.add(project)
+	addFile(cmp.Or(config["userconfig"], "~/.npmrc"))
+	addFile(cmp.Or(config["globalconfig"], cmp.Or(config["prefix"], os.Getenv("PREFIX"), nodePrefix())+"/etc/npmrc"))
+	return config
+}
+
+func nodePrefix() string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(os.Getenv("APPDATA"), "npm")
+	}
+	node, _ := exec.LookPath("node")
+	return filepath.Dir(filepath.Dir(safefile.Resolve(node)))
+}
+
+// add takes from an .npmrc the keys that are not set yet. Within the file, the last line wins.
+func (c npmConfig) add(npmrc []byte) {
+	variable := regexp.MustCompile(`\$\{[^${}?]+\??\}`)
+	read := func(s string) string {
+		if s = strings.TrimSpace(s); len(s) > 1 && (s[0] == '"' || s[0] == '\'') && s[len(s)-1] == s[0] {
+			s = s[1 : len(s)-1]
+		} else if i := strings.IndexAny(s, ";#"); i >= 0 {
+			s = strings.TrimSpace(s[:i])
+		}
+		return variable.ReplaceAllStringFunc(s, func(reference string) string { return os.Getenv(strings.Trim(reference, "${}?")) })
+	}
+	file := map[string]string{}
+	for line := range strings.Lines(string(text.LF(npmrc))) {
+		if key, value, ok := strings.Cut(line, "="); ok {
+			file[read(key)] = read(value)
+		}
+	}
+	for key, value := range file {
+		c[key] = cmp.Or(c[key], value)
+	}
+}
+
+// registry returns the address that serves the package, or "" if that is left to npm's default.
+func (c npmConfig) registry(name string) string {
+	scope, _, _ := strings.Cut(name, "/")
+	return cmp.Or(c[scope+":registry"], c["registry"])
+}
+
+// authorization returns the header for the credentials whose key is the longest prefix of the address.
+func (c npmConfig) authorization(address string) string {
+	_, key, _ := strings.Cut(address, ":")
+	for len(key) > len("//") {
+		password, _ := base64.StdEncoding.DecodeString(c[key+":_password"])
+		switch {
+		case c[key+":_authToken"] != "":
+			return "Bearer " + c[key+":_authToken"]
+		case c[key+":_auth"] != "":
+			return "Basic " + c[key+":_auth"]
+		case len(password) > 0:
+			return "Basic " + base64.StdEncoding.EncodeToString([]byte(c[key+":username"]+":"+string(password)))
+		}
+		// Each step drops a final slash, or else the segment after one.
+		key = key[:min(strings.LastIndex(key, "/")+1, len(key)-1)]
+	}
+	return ""
+}
+
+// askNPM returns the registry that npm uses where no project has a say.
+func askNPM() (string, error) {
+	dir, err := os.MkdirTemp("", "mcpgate-npm-")
+	if err != nil {
+		return "", finding.NotChecked(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	// Without this, npm would look for a project in the folders above.
+	if err := safefile.Write(filepath.Join(dir, "package.json"), []byte("{}"), safefile.Shared); err != nil {
+		return "", finding.NotChecked(err)
+	}
+	out, err := deps.NPM(context.Background(), dir, "config", "get", "registry")
+	if err != nil {
+		return "", finding.NotChecked(fmt.Errorf("no npm registry is configured, and %w\nhint: or set npm_config_registry to its address", err))
+	}
+	return strings.TrimSpace(string(out)), nil
+}

@@ -1,0 +1,43 @@
+// Package version matches versions against npm's ranges and Python's specifiers (PEP 440).
+//
+// The semver libraries compile patterns at start-up, which the hook would pay for on every tool
+// call, and they admit prereleases that npm does not.
+package version
+
+import (
+	"slices"
+)
+
+// A Range is a set of versions.
+type Range struct {
+	// Exact says that the range names one version.
+	Exact bool
+
+	has    func(version string) bool
+	prefer func(a, b string) int
+}
+
+// Has reports whether the version is in the range.
+func (r Range) Has(version string) bool { return r.has(version) }
+
+// Best returns those of the versions that are in the range, the one to choose first.
+func (r Range) Best(versions []string) []string {
+	versions = slices.DeleteFunc(slices.Sorted(slices.Values(versions)), func(v string) bool { return !r.has(v) })
+	slices.SortStableFunc(versions, func(a, b string) int { return r.prefer(b, a) })
+	return versions
+}
+
+// holds reports whether the outcome of a comparison meets the operator.
+func holds(operator string, order int) bool {
+	switch operator {
+	case "<":
+		return order < 0
+	case "<=":
+		return order <= 0
+	case ">":
+		return order > 0
+	case ">=":
+		return order >= 0
+	}
+	return order == 0
+}
