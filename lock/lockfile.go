@@ -33,6 +33,8 @@ type Entry struct {
 	Spec string `yaml:"spec,omitempty"`
 	// Version is that of the MCP Registry's listing, for a server named there.
 	Version string `yaml:"version,omitempty"`
+	// DistTag is the npm tag, other than latest, that the version was taken from.
+	DistTag string `yaml:"distTag,omitempty"`
 
 	Artifact `yaml:",inline"`
 	Capture  `yaml:",inline"`
