@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cedar-policy/cedar-go/types"
 	"github.com/cedar-policy/cedar-go/x/exp/ast"
@@ -232,8 +233,24 @@ func (c *compiler) access(n ast.NodeTypeAccess, loose bool) expr {
 	return func(at *part) (value, error) {
 		v, err := get(at)
 		if v == nil && err == nil {
-			err = fmt.Errorf("there is no attribute %q", name)
+			err = absentError(name)
 		}
 		return v, err
 	}
+}
+
+type absentError string
+
+func (e absentError) Error() string { return fmt.Sprintf("there is no attribute %q", string(e)) }
+
+// attributeNames lists the members of the context, by the schema.
+func attributeNames() (names []string) {
+	_, members, _ := strings.Cut(Schema, "type Call = {")
+	members, _, _ = strings.Cut(members, "};")
+	for word := range strings.FieldsSeq(members) {
+		if strings.HasSuffix(word, ":") {
+			names = append(names, strings.TrimRight(word, "?:"))
+		}
+	}
+	return names
 }

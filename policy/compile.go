@@ -42,15 +42,23 @@ func (p *Policy) compile(tree *ast.Policy) *rule {
 	for _, test := range scopeTests(tree) {
 		scope = append(scope, c.compile(test, r.forbid))
 	}
-	for _, condition := range tree.Conditions {
-		node := condition.Body
-		if condition.Condition == ast.ConditionUnless {
-			node = ast.NodeTypeNot{UnaryNode: ast.UnaryNode{Arg: node}}
-		}
+	for _, node := range conditions(tree) {
 		body = append(body, c.compile(node, r.forbid))
 	}
 	r.scope, r.body = junction(false, scope...), junction(false, body...)
 	return r
+}
+
+// conditions gives the rule's "when" clauses, and its "unless" clauses negated.
+func conditions(tree *ast.Policy) (tests []ast.IsNode) {
+	for _, condition := range tree.Conditions {
+		node := ast.NewNode(condition.Body)
+		if condition.Condition == ast.ConditionUnless {
+			node = ast.Not(node)
+		}
+		tests = append(tests, node.AsIsNode())
+	}
+	return tests
 }
 
 // scopeTests gives the rule's head as conditions.

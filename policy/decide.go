@@ -118,12 +118,19 @@ func (p *Policy) decide(call *Call, onlyForbids bool, observe func(*part, Decisi
 			break
 		}
 	}
-	if result.Effect == Allow {
-		if result.Reason = "no rule forbids it"; len(result.Rules) > 0 {
-			result.Reason = "permitted by " + result.Rules[0].String()
-		}
-	}
+	result.explainAllow()
 	return result
+}
+
+// explainAllow words the reason for an allowance, which is left until it is needed.
+func (d *Decision) explainAllow() {
+	switch {
+	case d.Effect != Allow:
+	case len(d.Rules) > 0:
+		d.Reason = "permitted by " + d.Rules[0].String()
+	default:
+		d.Reason = "no rule forbids it"
+	}
 }
 
 func (p *Policy) judge(at *part, needsPermit bool) Decision {

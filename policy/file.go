@@ -157,7 +157,7 @@ func (f *file) under(literal string, loose bool) bool {
 }
 
 func (f *file) is(literal string, loose bool) bool {
-	return !(loose && f.Unsure && f.Tree) && f.compare(literal, loose, func(name, other string) bool {
+	return (!f.Unsure || !f.Tree) && f.compare(literal, loose, func(name, other string) bool {
 		return name == other || loose && strings.EqualFold(name, other)
 	})
 }
@@ -170,6 +170,9 @@ func (f *file) like(g *glob, loose bool) bool {
 	source := g.source()
 	if loose && strings.Contains(source, "..") && match(f.Path) {
 		return true
+	}
+	if f.Unsure && !loose && strings.LastIndexByte(source, '*') == 0 {
+		return match(f.Path) // the end of "$DIR/a.md" is sure
 	}
 	return f.test(loose, func(name string) bool {
 		if source == "" || source[0] == '*' || shell.IsAbs(source) {

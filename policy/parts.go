@@ -74,6 +74,11 @@ func (r *request) parts() ([]part, error) {
 		return whole.shellParts(needsPermit)
 	case whole.tool.bare == "":
 		whole.file = whole.builtinFile()
+		if names, _ := input.text("glob"); whole.tool.name == "Grep" && names != "" {
+			searched := whole
+			searched.role, searched.file = operand, r.newFile(filepath.Join(whole.file.Path, strings.TrimRight(names, "*")), shell.Reading)
+			return []part{whole, searched}, nil
+		}
 		return []part{whole}, nil
 	}
 	return whole.foreignParts()
@@ -260,6 +265,9 @@ func localPath(s string) (string, bool) {
 // foreignAccess tells what a tool does to a path from the words of its name, which the hook and the
 // relay both see, and then from its annotations.
 func (at *part) foreignAccess(member string) shell.Access {
+	if slices.ContainsFunc([]string{"repo", "project", "root", "work"}, func(s string) bool { return strings.HasPrefix(member, s) }) {
+		return listing // the place where the tool acts, not the thing it acts on
+	}
 	var spaced strings.Builder
 	for _, c := range at.tool.bare {
 		if unicode.IsUpper(c) || !unicode.IsLetter(c) {

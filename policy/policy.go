@@ -30,7 +30,8 @@ type Policy struct {
 	sources Sources
 	digest  string
 	rules   []*rule
-	// operator holds the context attributes that the manifest or a flag sets.
+	// context holds the attributes that the manifest or a flag sets, and operator the same as values.
+	context  map[string]lock.Attribute
 	operator map[string]value
 	// reads is the union of the rules' own.
 	reads attributeSet
@@ -70,7 +71,7 @@ func Load(files lock.Files, settings lock.Policy) (*Policy, error) {
 // Compile parses the sources. With no file in them, the policy permits everything.
 // context holds the operator's attributes.
 func Compile(sources Sources, context map[string]lock.Attribute) (*Policy, error) {
-	p := &Policy{sources: sources, digest: sources.Digest(), operator: map[string]value{}}
+	p := &Policy{sources: sources, digest: sources.Digest(), context: context, operator: map[string]value{}}
 	for name, raw := range context {
 		v, err := decodeValue([]byte(raw))
 		if err != nil {
@@ -96,6 +97,9 @@ func Compile(sources Sources, context map[string]lock.Attribute) (*Policy, error
 
 // Digest is that of the policy's sources.
 func (p *Policy) Digest() string { return p.digest }
+
+// Sources returns the text that the policy was compiled from.
+func (p *Policy) Sources() Sources { return p.sources }
 
 // Len counts the rules.
 func (p *Policy) Len() int { return len(p.rules) }

@@ -113,6 +113,9 @@ func (c *Command) option(w Word) (next operand) {
 	for i := 1; i < len(w.Text) && isAlphanumeric(w.Text[i]); i++ {
 		next.after = "-" + w.Text[i:i+1]
 		c.flag(next.after)
+		if c.verb == "git commit" && (next.after == "-u" || next.after == "-S") {
+			return operand{} // the rest of the word is an optional value: -uno
+		}
 		if next.certain = listed(valued, next.after); next.certain && i+1 < len(w.Text) {
 			c.operands = append(c.operands, operand{w.with(w.Text[i+1:]), next.after, true})
 			return operand{}

@@ -71,20 +71,30 @@ func (r *reader) operands(c *Command) {
 	case "rmdir", "unlink", "shred":
 		note(Delete, false, args...)
 	case "tee", "touch", "truncate", "sponge", "chmod", "chown", "chgrp", "chattr", "ed", "ex", "vi", "vim", "nvim", "nano",
-		"patch", "dos2unix", "unix2dos", "gzip", "git checkout", "set-content", "add-content", "clear-content", "out-file", "new-item":
+		"patch", "dos2unix", "unix2dos", "gzip", "set-content", "add-content", "clear-content", "out-file", "new-item":
 		note(Write, false, args...)
+	case "git checkout":
+		if len(args) > 1 || len(args) == 1 && (strings.Contains(args[0].Text, ".") || strings.Contains(c.Plain, " -- ")) { // else it is a branch
+			note(Write, false, args...)
+		}
+	case "jq":
+		note(Reading, false, rest[max(len(rest)-1, 0):]...)
+	case "openssl":
+		note(Reading, false, c.values("-in")...)
+		note(Write, false, c.values("-out")...)
 	case "git restore":
 		if !c.Has("--staged -S") || c.Has("--worktree -W") {
 			note(Write, false, args...)
 		}
 	case "mv", "git mv", "move", "move-item", "rename-item", "cp", "copy", "copy-item", "install", "rsync", "scp", "ln":
-		sources, targets := c.transfer(args)
+		sources, target, inside := c.transfer(args)
 		moves := strings.Contains(c.verb, "mv") || strings.Contains(c.verb, "move") || c.verb == "rename-item"
 		if note(Reading, false, sources...); moves {
 			note(Delete, true, sources...)
 		}
-		note(Write, false, targets...)
-	case "sed", "gsed", "perl", "ruby", "awk", "gawk", "yq", "jq", "grep", "egrep", "fgrep", "rg":
+		note(Write, false, target...)
+		note(Write, moves || c.Has("-r -a"), inside...)
+	case "sed", "gsed", "perl", "ruby", "awk", "gawk", "yq", "grep", "egrep", "fgrep", "rg":
 		if !c.Has("-e -E -f --expression --regexp --file") || len(c.values("-e -f --expression --regexp --file")) == 0 && c.verb != "perl" {
 			args = rest // the first is the script or the pattern
 		}
@@ -121,20 +131,22 @@ func (r *reader) operands(c *Command) {
 	}
 }
 
-// transfer splits the operands of a copy or a move. The last may be a file or a folder, so both are targets.
-func (c *Command) transfer(args []Word) (sources, targets []Word) {
-	into := c.values("-t --target-directory")
-	if len(into) == 0 || c.Program == "rsync" {
+// transfer splits the operands of a copy or a move. inside is where the sources go if the target is a folder.
+func (c *Command) transfer(args []Word) (sources, target, inside []Word) {
+	if target = c.values("-t --target-directory"); len(target) == 0 || c.Program == "rsync" {
 		if len(args) < 2 {
-			return args, nil
+			return args, nil, nil
 		}
-		args, into = args[:len(args)-1], args[len(args)-1:]
+		args, target = args[:len(args)-1], args[len(args)-1:]
 	}
-	targets = []Word{into[0]}
+	into := target[0]
+	if len(args) == 1 && strings.LastIndexByte(path.Base(into.Text), '.') > 1 && !strings.HasSuffix(into.Text, "/") {
+		return args, target, nil // by its extension, a file
+	}
 	for _, source := range args {
-		target := into[0].with(into[0].Text + "/" + path.Base(source.Text))
-		target.glob = target.glob || source.glob
-		targets = append(targets, target)
+		if name := path.Base(source.Text); name != "." && name != ".." {
+			inside = append(inside, into.with(strings.TrimSuffix(into.Text, "/")+"/"+name))
+		}
 	}
-	return args, targets
+	return args, target, inside
 }

@@ -63,20 +63,16 @@ func (p Pattern) Resembles(c *Command) bool {
 	}
 	want := p.command
 	switch {
-	case c.Program == want.Program, strings.HasPrefix(c.Program, want.Program+".") && want.Program == "mkfs":
+	case c.Program == want.Program, want.Program == "mkfs" && strings.HasPrefix(c.Program, "mkfs."):
 	case c.Words[0].Dynamic && len(p.words) > 1: // "$X -rf dir" may well be rm
+		c = newCommand(slices.Concat(want.Words[:1], c.Words[1:]))
 	default:
 		return false
 	}
 	for _, flag := range want.Flags {
-		if !slices.Contains(c.Flags, flag) && (c.Program == want.Program || len(flag) == 2 && slices.ContainsFunc(p.words, func(w string) bool {
-			return w[0] == '-' && strings.Contains(w, flag[1:])
-		})) {
+		if !slices.Contains(c.Flags, flag) {
 			return false
 		}
-	}
-	if c.Program != want.Program && len(want.operands) == 0 && len(c.Flags) == 0 {
-		return false
 	}
 	rest := c.operands
 	for i, w := range want.operands {

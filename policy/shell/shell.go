@@ -234,9 +234,12 @@ func (r *reader) redirect(redirect *syntax.Redirect, stmt *syntax.Stmt, s *scope
 		if redirect.Hdoc == nil {
 			return "", false
 		}
-		return r.quoted(redirect.Hdoc.Parts, s).Text, true
+		if strings.ContainsAny(r.text(redirect.Word), `'"\`) {
+			return redirect.Hdoc.Lit(), true
+		}
+		return r.quoted(redirect.Hdoc.Parts, "$`\\", s).Text, true
 	case syntax.WordHdoc:
-		return r.quoted(redirect.Word.Parts, s).Text, true
+		return r.word(redirect.Word.Parts, s).Text, true
 	case syntax.DplIn:
 		return "", false
 	case syntax.RdrIn:

@@ -99,11 +99,15 @@ func (r *reader) word(parts []syntax.WordPart, s *scope) Word {
 	return w
 }
 
-// quoted expands the inside of double quotes or of a here-document.
-func (r *reader) quoted(parts []syntax.WordPart, s *scope) Word {
+// quoted expands the inside of double quotes or of a here-document, where a backslash escapes special.
+func (r *reader) quoted(parts []syntax.WordPart, special string, s *scope) Word {
 	var w Word
 	texts := make([]string, len(parts))
 	for i, part := range parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			texts[i] = unescape(lit.Value, special)
+			continue
+		}
 		piece := r.expansion(part, s)
 		texts[i], w.Dynamic = piece.Text, w.Dynamic || piece.Dynamic
 	}
@@ -113,15 +117,13 @@ func (r *reader) quoted(parts []syntax.WordPart, s *scope) Word {
 
 func (r *reader) expansion(part syntax.WordPart, s *scope) Word {
 	switch part := part.(type) {
-	case *syntax.Lit:
-		return Word{Text: unescape(part.Value, "$`\"\\")}
 	case *syntax.SglQuoted:
 		if part.Dollar {
 			return Word{Text: escapes(part.Value)}
 		}
 		return Word{Text: part.Value}
 	case *syntax.DblQuoted:
-		return r.quoted(part.Parts, s)
+		return r.quoted(part.Parts, "$`\"\\", s)
 	}
 	source := r.text(part)
 	if value, ok := r.lookup(source, s); ok {

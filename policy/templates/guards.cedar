@@ -48,7 +48,7 @@ when {
     "~/.copilot/hooks/", "~/.copilot/mcp-config.json", "~/.copilot/settings.json",
     ".windsurf/hooks.json", ".devin/", "~/.codeium/windsurf/hooks.json", "~/.config/devin/",
     "opencode.json", "opencode.jsonc", ".opencode/plugins/", "~/.config/opencode/"].contains(context.path_starts_with) ||
-   context.path like "*/protect.cedar" || context.path like "*/mcpm.yaml" || context.path like "*/.git/hooks/*" ||
+   context.path like "./*/protect.cedar" || context.path like "./*/mcpm.yaml" || context.path like "*/.git/hooks/*" ||
    context.path like "*/.claude/settings*.json" || context.path like "*/mcp_config.json" ||
    context.path like "*/claude_desktop_config.json" || context.path like "*/code/user/*mcp.json")
 };
@@ -96,7 +96,7 @@ when {
 unless {
   context.path like "*.example" || context.path like "*.sample" || context.path like "*.template" ||
   context.path like "*.dist" || context.path like "*.pub" || context.path like "*/.ssh/known_hosts" ||
-  context.path like "*/testdata/*" || context.path like "*/fixtures/*"
+  context.path like "./*testdata/*" || context.path like "./*fixtures/*"
 };
 
 @id("credential-changes")

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/internal/workspace"
+	"github.com/mcpgate/mcpgate/lock"
+	"github.com/mcpgate/mcpgate/policy"
+)
+
+// A policyChoice is the flags by which the policy commands pick a policy other than the project's.
+type policyChoice struct{ path, context string }
+
+func (c *policyChoice) flags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&c.path, "policy", "", "use the Cedar file or folder at `PATH`, not the project's")
+	cmd.Flags().StringVar(&c.context, "context", "", "add the operator's attributes in this `JSON` object")
+}
+
+// policySettings returns the project's root and settings or, outside a project, the start folder and none.
+func (a *app) policySettings() (root string, settings lock.Policy, err error) {
+	if root, err = a.root(); errors.Is(err, workspace.ErrNoProject) {
+		root, err = a.start()
+		return root, settings, err
+	} else if err != nil {
+		return "", settings, err
+	}
+	manifest, err := lock.LoadManifest(workspace.Dir(root), lock.ManifestName)
+	if err == nil {
+		settings = manifest.Policy
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return root, settings, err
+}
+
+// load compiles the chosen policy, and returns it with the project's root.
+func (c policyChoice) load(a *app) (*policy.Policy, string, error) {
+	root, settings, err := a.policySettings()
+	if err != nil {
+		return nil, "", err
+	}
+	context := maps.Collect(maps.All(settings.Context))
+	if c.context != "" {
+		var given map[string]jsontext.Value
+		if err := json.Unmarshal([]byte(c.context), &given); err != nil {
+			return nil, "", fmt.Errorf("--context: %w\nhint: give an object, such as '{\"trust_tier\":\"evidenced\"}'", err)
+		}
+		for name, raw := range given {
+			context[name] = lock.Attribute(raw)
+		}
+	}
+	var sources policy.Sources
+	if c.path != "" {
+		sources, err = policy.ReadPath(a.path(c.path))
+	} else if sources, err = policy.Read(workspace.Dir(root), settings.Cedar); err == nil && len(sources.Files) == 0 {
+		err = fmt.Errorf("no %s here, so agents may do anything\nhint: run 'mcpgate policy init'", lock.PolicyName)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	p, err := policy.Compile(sources, context)
+	return p, root, err
+}
+
+// printPolicyFindings ends lint and test. checked counts the things, of that noun, that were looked at.
+func (a *app) printPolicyFindings(findings []finding.Finding, checked int, noun string, asJSON bool) error {
+	type row struct {
+		Rule  string        `json:"rule"`
+		Level finding.Level `json:"level"`
+		finding.Span
+		Message string `json:"message"`
+		Fix     string `json:"fix"`
+	}
+	var result struct {
+		Checked  int   `json:"checked"`
+		Findings []row `json:"findings"`
+	}
+	result.Checked = checked
+	for _, f := range findings {
+		result.Findings = append(result.Findings, row{f.Rule.ID, f.Level, f.Span, f.Message, f.Fix})
+		if !asJSON {
+			a.printf("%s: %s[%s]: %s", f.Span, f.Level, f.Rule.ID, f.Message)
+			a.printf("  fix: %s", f.Fix)
+		}
+	}
+	if !asJSON {
+		a.printf("%s, %s", text.Count(checked, noun), text.Count(len(findings), "finding"))
+	} else if err := printJSON(a, result); err != nil {
+		return err
+	}
+	if finding.Fails(findings) {
+		return exitCode(exitFindings)
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/workspace"
+)
+
+func init() { register(underPolicy, policyTestCommand) }
+
+func policyTestCommand(a *app) *cobra.Command {
+	var choice policyChoice
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "test [FILE]",
+		Short: "Check that the calls in protect.test.yaml get the decisions it expects",
+		Long: `Check that the calls in a file get the decisions it expects. Nothing is run.
+The file is protect.test.yaml beside protect.cedar, or policy.test.yaml in a policy folder:
+
+  version: "1"
+  tests:
+    - {command: git status, expect: allow}
+    - {tool: Write, path: protect.cedar, expect: deny, rule: own-guard}`,
+		Example: "  mcpgate policy test\n  mcpgate policy test --policy next.cedar protect.test.yaml",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			p, root, err := choice.load(a)
+			if err != nil {
+				return err
+			}
+			name, read := p.Sources().TestsPath(), safefile.Read
+			if len(args) > 0 {
+				name = a.path(args[0])
+			} else if choice.path == "" {
+				read = workspace.Dir(root).ReadFile
+			}
+			data, err := read(name)
+			if errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("no %s\nhint: write one; 'mcpgate policy test --help' shows how", name)
+			} else if err != nil {
+				return err
+			}
+			count, failures, err := p.Test(name, data)
+			if err != nil {
+				return err
+			}
+			return a.printPolicyFindings(failures, count, "test", asJSON)
+		},
+	}
+	choice.flags(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
