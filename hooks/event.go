@@ -86,9 +86,10 @@ type Call struct {
 	Input jsontext.Value
 }
 
-// Parse reads a hook's standard input. With an error it still returns what it could read of the
-// event, which is enough to reply in the client's way.
-func Parse(data []byte) (*Event, error) {
+// Parse reads a hook's standard input. An event that shows no client is taken for the assumed one's,
+// or with none for Claude Code's. With an error Parse still returns what it could read of the event,
+// which is enough to reply in the client's way.
+func Parse(data []byte, assumed Client) (*Event, error) {
 	payload, err := parseObject(data)
 	e := &Event{
 		Name:    payload.text("hook_event_name", "hookEventName", "agent_action_name"),
@@ -99,7 +100,7 @@ func Parse(data []byte) (*Event, error) {
 		Dir:     payload.text("cwd"),
 		Roots:   texts(payload.get("workspace_roots")),
 	}
-	e.Client, e.Phase = e.client(payload), e.phase(payload)
+	e.Client, e.Phase = cmp.Or(e.client(payload), assumed, ClaudeCode), e.phase(payload)
 	if err != nil {
 		return e, fmt.Errorf("the hook's input is not a JSON object: %w", err)
 	}
@@ -129,7 +130,7 @@ func (e *Event) client(payload object) Client {
 	case e.Time != "":
 		return VSCode
 	}
-	return ClaudeCode
+	return ""
 }
 
 func (e *Event) phase(payload object) Phase {

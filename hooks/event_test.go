@@ -28,7 +28,7 @@ func summary(e *Event) string {
 
 func mustParse(t *testing.T, payload string) *Event {
 	t.Helper()
-	e, err := Parse([]byte(payload))
+	e, err := Parse([]byte(payload), "")
 	if err != nil {
 		t.Fatalf("%s: %v", payload, err)
 	}
@@ -154,12 +154,12 @@ func TestBadPayloads(t *testing.T) {
 		fromClaude + `"tool_name":"Bash","tool_input":{"a":` + strings.Repeat("[", 1e5),
 		fromCodex + `"tool_name":"apply_patch","tool_input":{"command":"x"}}`,
 	} {
-		e, err := Parse([]byte(payload))
+		e, err := Parse([]byte(payload), "")
 		if reply := e.Deny("why"); err == nil || reply.Code != Denied || reply.Stderr == "" {
 			t.Errorf("%.80s: got %v, %+v", payload, err, reply)
 		}
 	}
-	e, err := Parse([]byte(`{"hook_event_name":"PostToolUse","tool_response":"torn`))
+	e, err := Parse([]byte(`{"hook_event_name":"PostToolUse","tool_response":"torn`), "")
 	if reply := e.Deny("why"); err == nil || reply.Code != 0 || reply.Stdout != "" {
 		t.Errorf("a fault after the call hides its result: %v, %+v", err, reply)
 	}
@@ -190,7 +190,7 @@ func TestAnyInputKeepsItsTarget(t *testing.T) {
 		input := rapid.MapOf(rapid.SampledFrom([]string{"file_path", "filePath", "content", "file_text", "x"}), rapid.String()).Draw(t, "input")
 		input["path"] = rapid.StringN(1, 20, -1).Draw(t, "path")
 		raw, _ := json.Marshal(input)
-		e, err := Parse([]byte(fromCopilot + `"tool_name":"Write","tool_input":` + string(raw) + "}"))
+		e, err := Parse([]byte(fromCopilot+`"tool_name":"Write","tool_input":`+string(raw)+"}"), "")
 		if err != nil || !slices.ContainsFunc(e.Calls, func(call Call) bool {
 			var got map[string]string
 			return json.Unmarshal(call.Input, &got) == nil && got["file_path"] == input["path"]

@@ -78,6 +78,14 @@ func fold(name string) string {
 	}, name)
 }
 
+// Tail returns as much of the name's end as is sure to be no part of the server's.
+func (n *MCPName) Tail() string {
+	if i := strings.LastIndex(n.joined, n.separator); n.joined != "" && i >= 0 {
+		return n.joined[i+len(n.separator):]
+	}
+	return n.Tool
+}
+
 // MayBeOf reports whether the name can be that of a tool of the server which a client's config calls entry.
 func (n *MCPName) MayBeOf(entry string) bool {
 	_, ok := n.toolOf(entry)
