@@ -1,9 +1,11 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cedar-policy/cedar-go/types"
 	"github.com/cedar-policy/cedar-go/x/exp/ast"
@@ -287,13 +289,11 @@ func (c *compiler) operation(node ast.IsNode, loose bool) expr {
 
 // operandError replaces Cedar's own, which can quote the input.
 func operandError(values []value) error {
-	names := ""
+	names := make([]string, len(values))
 	for i, v := range values {
-		if names += typeName(v); i < len(values)-1 {
-			names += " and "
-		}
+		names[i] = typeName(v)
 	}
-	return fmt.Errorf("an operator or function cannot take %s, or overflows", names)
+	return fmt.Errorf("an operator or function cannot take %s, or overflows", cmp.Or(strings.Join(names, " and "), "nothing"))
 }
 
 // numeric computes a comparison of any two numbers, and arithmetic on fractions. Otherwise it returns nil.

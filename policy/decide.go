@@ -164,7 +164,7 @@ func (p *Policy) judge(at *part, needsPermit bool) Decision {
 	case len(forbids) > 0:
 		return Decision{Effect: Deny, Rules: forbids, Reason: because("forbidden by", forbids[0])}
 	case !permitted:
-		return Decision{Effect: Deny, Reason: "no rule in " + p.sources.Path + " permits it"}
+		return Decision{Effect: Deny, Reason: "no rule in " + portable(p.sources.Path) + " permits it"}
 	case len(asks) > 0:
 		return Decision{Effect: Ask, Rules: asks, Reason: because("approval is required by", asks[0])}
 	}

@@ -57,7 +57,7 @@ func TestReading(t *testing.T) {
 		{forbidWhen(`context.path_starts_with != "."`), calls{"ls", `[Glob] {"pattern": "*"}`, "echo > a"},
 			calls{"cd .. && echo > a", "echo > $F", "cd $D; echo > a", "echo > ~/a", `[Glob] {"pattern": "/etc/*"}`, `[Write] {}`}},
 		{permitWhen(`context.input.file_path like "src/*" || context.input.file_path == "./a.md"`),
-			calls{`[Edit] {"file_path": "/repo/src/a"}`, `[Edit] {"file_path": "a.md"}`}, calls{`[Edit] {"file_path": "src/../a"}`, `[Edit] {"file_path": "SRC/a"}`}},
+			calls{`[Edit] {"file_path": "/repo/src/a"}`, `[Edit] {"file_path": "a.md"}`}, calls{`[Edit] {"file_path": "src/../a"}`, `[Edit] {"file_path": "SRC/a"}`, `[x] {"file_path": "src/a://../../b"}`}},
 		{permitWhen(`resource in [Tool::"Read", Tool::"get-item", Tool::"mcp__my-notes__add.one"]`),
 			calls{`[mcp__a__get_item] {}`, `[get-item] {}`, `[mcp__my_notes__add_one] {}`},
 			calls{`[mcp__a__Read] {}`, `[mcp__a__add_one] {}`, `[mcp__a__mcp__my-notes__add.one] {}`}},

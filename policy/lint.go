@@ -65,10 +65,9 @@ type linted struct {
 
 func (l *linter) newLinted(index int) *linted {
 	r := &linted{linter: l, rule: l.policy.rules[index]}
-	files := l.policy.sources.Files
-	data := files[slices.IndexFunc(files, func(f Source) bool { return f.Name == r.File })].Data
+	data := r.source.Data
 	if l.sources[r.File] == nil {
-		l.sources[r.File] = finding.NewSource(r.File, data)
+		l.sources[r.File] = finding.NewSource(r.source.Name, data)
 	}
 	if next := l.policy.rules[index+1:]; len(next) > 0 && next[0].File == r.File {
 		data = data[:next[0].tree.Position.Offset]
@@ -242,29 +241,6 @@ func (r *linted) checkAttributes() {
 			r.report(finding.PolicyWouldError, finding.Error, "."+name, "use the attributes of the context", "the entity has no attribute "+name)
 		}
 	})
-}
-
-// requiredMembers lists what the input of a built-in tool always has.
-func requiredMembers(t tool) []string {
-	switch t.name {
-	case "Bash", "PowerShell":
-		return []string{"command"}
-	case "Read", "MultiEdit":
-		return []string{"file_path"}
-	case "Write":
-		return []string{"file_path", "content"}
-	case "Edit":
-		return []string{"file_path", "old_string", "new_string"}
-	case "NotebookEdit":
-		return []string{"file_path", "notebook_path"}
-	case "Glob", "Grep":
-		return []string{"pattern"}
-	case "WebFetch":
-		return []string{"url", "prompt"}
-	case "WebSearch":
-		return []string{"query"}
-	}
-	return nil
 }
 
 func (r *linted) checkMember(name string) {

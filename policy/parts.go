@@ -70,7 +70,7 @@ func (r *request) parts() ([]part, error) {
 	whole := part{request: r, tool: toolOf(r.call), input: input}
 	switch {
 	case whole.tool.name == "Bash" || whole.tool.name == "PowerShell":
-		r.line, _ = input.text("command")
+		r.line = commandLine(input)
 		return whole.shellParts(needsPermit)
 	case whole.tool.bare == "":
 		whole.file = whole.builtinFile()
@@ -84,6 +84,21 @@ func (r *request) parts() ([]part, error) {
 	return whole.foreignParts()
 }
 
+// commandLine returns input.command, which some clients give as a list of arguments.
+func commandLine(input *object) string {
+	line, isText := input.text("command")
+	if m := input.members["command"]; m != nil && !isText {
+		var words []string
+		eachElement(m.raw, func(element []byte) {
+			if word, _ := decodeValue(element); word != nil {
+				words = append(words, text.ShellWord(word.String()))
+			}
+		})
+		return strings.Join(words, " ")
+	}
+	return line
+}
+
 func (r *request) newFile(name string, access shell.Access) *file {
 	return &file{File: shell.File{Path: name, Dir: r.call.Dir, Access: access}, in: r}
 }
@@ -93,7 +108,8 @@ const listing shell.Access = "list"
 
 func (at *part) builtinFile() *file {
 	access, name := shell.Reading, ""
-	for _, member := range []string{"path", "notebook_path", "file_path"} {
+	// The tool's own member comes last, so that no other can stand in for it.
+	for _, member := range []string{"path", "notebook_path", "file_path", mainMember(at.tool)} {
 		if s, ok := at.input.text(member); ok {
 			name = s
 		}
@@ -171,8 +187,8 @@ func (r *request) expand(named shell.File) []*file {
 	}
 	pattern := filepath.Clean(absolute(named.Dir, named.Path))
 	matches := r.disk.Glob(pattern)
-	if named.Tree && filepath.Base(pattern) == "*" && len(matches) == 0 || pattern == string(filepath.Separator)+"*" {
-		matches = []string{filepath.Dir(pattern)}
+	if named.Tree && filepath.Base(pattern) == "*" {
+		matches = append(matches, filepath.Dir(pattern)) // all that is in a folder is as good as the folder
 	}
 	for _, match := range matches {
 		named.Path = match
@@ -187,11 +203,17 @@ func (at *part) foreignParts() ([]part, error) {
 	at.inputIsLiteral = true
 	if at.policy.reads&readsPath != 0 {
 		at.pathsIn(at.input, 0, func(member, name string) {
+			if len(parts) > shell.MaxFiles {
+				return
+			}
 			p := *at
 			p.file = at.newFile(name, at.foreignAccess(member))
 			p.file.Tree = p.file.Access == shell.Delete
 			parts = append(parts, p)
 		})
+	}
+	if len(parts) > shell.MaxFiles {
+		return nil, fmt.Errorf("the call names more than %d files, too many to judge", shell.MaxFiles)
 	}
 	if len(parts) == 0 {
 		parts = append(parts, *at)
@@ -222,7 +244,7 @@ func (at *part) pathsIn(o *object, depth int, found func(member, name string)) {
 				at.pathsIn(inner, depth+1, found)
 			} else if element[0] == '"' && namesPath(member) {
 				v, _ := decodeValue(element)
-				if name, ok := localPath(v.String()); ok {
+				if name, ok := localPath(v.String()); ok && (member != "source" || !strings.Contains(name, "\n")) { // "source" may be code
 					found(member, name)
 				}
 			}
@@ -256,10 +278,17 @@ func namesPath(member string) bool {
 }
 
 func localPath(s string) (string, bool) {
-	if u, err := url.Parse(text.Clip(s, 4096)); err == nil && u.Scheme == "file" {
-		return u.Path, true
+	if !strings.Contains(s, "://") {
+		return s, s != ""
 	}
-	return s, s != "" && !strings.Contains(s, "://") && !strings.Contains(s, "\n")
+	u, err := url.Parse(s)
+	if err != nil || u.Scheme == "" {
+		return s, true
+	}
+	if filepath.VolumeName(strings.TrimPrefix(u.Path, "/")) != "" {
+		u.Path = u.Path[1:] // file:///C:/a
+	}
+	return u.Path, u.Scheme == "file"
 }
 
 // foreignAccess tells what a tool does to a path from the words of its name, which the hook and the

@@ -13,7 +13,10 @@
 package policy
 
 import (
+	"bytes"
 	"fmt"
+	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -56,6 +59,7 @@ type rule struct {
 	reads       attributeSet
 	scope, body expr
 	tree        *ast.Policy
+	source      Source
 }
 
 // Load reads and compiles a project's policy. Pass the zero settings for a project with no manifest.
@@ -88,7 +92,7 @@ func Compile(sources Sources, context map[string]lock.Attribute) (*Policy, error
 		}
 		for _, parsed := range list {
 			r := p.compile((*ast.Policy)(parsed.AST()))
-			r.File = file.Name
+			r.File, r.source = portable(file.Name), file
 			p.rules, p.reads = append(p.rules, r), p.reads|r.reads
 		}
 	}
@@ -103,6 +107,14 @@ func (p *Policy) Sources() Sources { return p.sources }
 
 // Len counts the rules.
 func (p *Policy) Len() int { return len(p.rules) }
+
+// portable shortens a name outside the project, since decisions are recorded and a home path must not be.
+func portable(name string) string {
+	if filepath.IsLocal(name) {
+		return name
+	}
+	return path.Base(name)
+}
 
 func parse(file Source) (cedar.PolicyList, error) {
 	if at := tooDeep(file.Data); at >= 0 {
@@ -119,6 +131,12 @@ func parse(file Source) (cedar.PolicyList, error) {
 		line, rest, _ := strings.Cut(place, ":")
 		span.Line, _ = strconv.Atoi(line)
 		cause = strings.TrimLeft(rest, "0123456789: ")
+	}
+	if _, tokens, ok := strings.Cut(cause, "exact got "); ok {
+		got, want, _ := strings.Cut(tokens, " want ")
+		if cause = fmt.Sprintf("expected %q before %q", want, got); got == "" {
+			span.Line, cause = bytes.Count(bytes.TrimSpace(file.Data), []byte("\n"))+1, fmt.Sprintf("expected %q at the end", want)
+		}
 	}
 	hint := "look just before this place; a rule is permit or forbid (principal, action, resource) when { … };"
 	switch line := finding.NewSource(file.Name, file.Data).Line(span.Line); {

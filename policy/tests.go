@@ -41,10 +41,7 @@ type testCase struct {
 
 // InputOf returns the input of a call of tool that has only its main member: the command, URL or path.
 func InputOf(tool, value string) jsontext.Value {
-	member := "path"
-	if required := requiredMembers(toolOf(&Call{Tool: tool})); required != nil && required[0] != "pattern" {
-		member = required[0]
-	}
+	member := mainMember(toolOf(&Call{Tool: tool}))
 	input, _ := jsontext.AppendQuote([]byte(`{"`+member+`":`), value) // mends what is not UTF-8
 	return append(input, '}')
 }

@@ -78,3 +78,34 @@ func toolTest(action bool, literals []types.Value, loose bool) expr {
 			slices.ContainsFunc(bare, func(name string) bool { return sameName(name, t.bare) })), nil
 	}
 }
+
+// requiredMembers lists what the input of a built-in tool always has.
+func requiredMembers(t tool) []string {
+	switch t.name {
+	case "Bash", "PowerShell":
+		return []string{"command"}
+	case "Read", "MultiEdit":
+		return []string{"file_path"}
+	case "Write":
+		return []string{"file_path", "content"}
+	case "Edit":
+		return []string{"file_path", "old_string", "new_string"}
+	case "NotebookEdit":
+		return []string{"notebook_path"}
+	case "Glob", "Grep":
+		return []string{"pattern"}
+	case "WebFetch":
+		return []string{"url", "prompt"}
+	case "WebSearch":
+		return []string{"query"}
+	}
+	return nil
+}
+
+// mainMember names the member of a tool's input that holds its command, URL or path.
+func mainMember(t tool) string {
+	if required := requiredMembers(t); required != nil && required[0] != "pattern" {
+		return required[0]
+	}
+	return "path"
+}

@@ -110,7 +110,8 @@ func (c *Command) option(w Word) (next operand) {
 		}
 		return operand{after: name, certain: listed(valued, name)}
 	}
-	for i := 1; i < len(w.Text) && isAlphanumeric(w.Text[i]); i++ {
+	const maxCluster = 256
+	for i := 1; i < min(len(w.Text), maxCluster) && isAlphanumeric(w.Text[i]); i++ {
 		next.after = "-" + w.Text[i:i+1]
 		c.flag(next.after)
 		if c.verb == "git commit" && (next.after == "-u" || next.after == "-S") {
@@ -127,24 +128,25 @@ func (c *Command) option(w Word) (next operand) {
 func isAlphanumeric(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' }
 
 func (c *Command) flag(name string) {
+	if len(c.Flags) > maxFlags || slices.Contains(c.Flags, name) {
+		return
+	}
 	for group := range strings.SplitSeq(synonyms(c.verb), ",") {
 		// git and the GNU tools take a long option by any prefix that is unique.
-		if listed(group, name) || len(name) > 4 && strings.Contains(group, name) {
+		if listed(group, name) || len(name) > 3 && name[1] == '-' && strings.Contains(group, name) {
 			for spelling := range strings.FieldsSeq(group) {
-				if !c.Has(spelling) {
+				if !c.has(spelling) {
 					c.Flags = append(c.Flags, spelling)
 				}
 			}
 			return
 		}
 	}
-	if name[1] == '-' || len(name) > 2 || !c.Has(name) {
-		c.Flags = append(c.Flags, name)
-	}
+	c.Flags = append(c.Flags, name)
 }
 
-// Has reports whether the command has any of the options, which spaces separate.
-func (c *Command) Has(options string) bool {
+// has reports whether the command has any of the options, which spaces separate.
+func (c *Command) has(options string) bool {
 	return slices.ContainsFunc(c.Flags, func(flag string) bool { return listed(options, flag) })
 }
 

@@ -37,7 +37,7 @@ func (r *reader) file(w Word, dir folder, f File) {
 		listed("/dev/null /dev/stdout /dev/stderr /dev/stdin /dev/tty $null", w.Text) {
 		return
 	}
-	if r.exhausted = r.exhausted || len(r.line.Files) > maxCommands; r.exhausted {
+	if r.exhausted = r.exhausted || len(r.line.Files) > MaxFiles; r.exhausted {
 		return
 	}
 	f.Path, f.Dir, f.Glob = w.Text, dir.path, w.glob
@@ -67,7 +67,7 @@ func (r *reader) operands(c *Command) {
 	}
 	switch c.verb {
 	case "rm", "git rm", "remove-item", "del", "rd", "trash":
-		note(Delete, c.Program != "rm" || c.Has("-r"), args...)
+		note(Delete, c.Program != "rm" || c.has("-r"), args...)
 	case "rmdir", "unlink", "shred":
 		note(Delete, false, args...)
 	case "tee", "touch", "truncate", "sponge", "chmod", "chown", "chgrp", "chattr", "ed", "ex", "vi", "vim", "nvim", "nano",
@@ -83,7 +83,7 @@ func (r *reader) operands(c *Command) {
 		note(Reading, false, c.values("-in")...)
 		note(Write, false, c.values("-out")...)
 	case "git restore":
-		if !c.Has("--staged -S") || c.Has("--worktree -W") {
+		if !c.has("--staged -S") || c.has("--worktree -W") {
 			note(Write, false, args...)
 		}
 	case "mv", "git mv", "move", "move-item", "rename-item", "cp", "copy", "copy-item", "install", "rsync", "scp", "ln":
@@ -93,18 +93,18 @@ func (r *reader) operands(c *Command) {
 			note(Delete, true, sources...)
 		}
 		note(Write, false, target...)
-		note(Write, moves || c.Has("-r -a"), inside...)
+		note(Write, moves || c.has("-r -a"), inside...)
 	case "sed", "gsed", "perl", "ruby", "awk", "gawk", "yq", "grep", "egrep", "fgrep", "rg":
-		if !c.Has("-e -E -f --expression --regexp --file") || len(c.values("-e -f --expression --regexp --file")) == 0 && c.verb != "perl" {
+		if !c.has("-e -E -f --expression --regexp --file") || len(c.values("-e -f --expression --regexp --file")) == 0 && c.verb != "perl" {
 			args = rest // the first is the script or the pattern
 		}
-		if note(Reading, false, args...); c.Has("-i --inplace") && !strings.HasSuffix(c.verb, "grep") && c.verb != "rg" {
+		if note(Reading, false, args...); c.has("-i --inplace") && !strings.HasSuffix(c.verb, "grep") && c.verb != "rg" {
 			note(Write, false, args...)
 		}
 	case "cat", "tac", "head", "tail", "less", "more", "bat", "nl", "od", "xxd", "hexdump", "strings", "base64", "cut", "uniq",
 		"paste", "rev", "diff", "source", ".", "get-content", "gc", "zip", "tar", "sort", "unzip":
 		note(Reading, false, args...)
-		if c.verb == "sort" || c.verb == "unzip" || c.verb == "tar" && c.Has("-x --extract") {
+		if c.verb == "sort" || c.verb == "unzip" || c.verb == "tar" && c.has("-x --extract") {
 			note(Write, false, c.values(map[string]string{"sort": "-o --output", "unzip": "-d", "tar": "-C --directory"}[c.verb])...)
 		}
 	case "dd":
@@ -125,7 +125,7 @@ func (r *reader) operands(c *Command) {
 		note(Write, false, c.values("-O -P --output-document --directory-prefix")...)
 		note(Reading, false, c.values("--post-file")...)
 	case "find":
-		if c.Has("-delete") {
+		if c.has("-delete") {
 			note(Delete, true, c.found()...)
 		}
 	}

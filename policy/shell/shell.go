@@ -16,6 +16,9 @@ const (
 	maxBreaks   = 500_000 // spaces and operators, which bound the size of the syntax tree
 	maxCommands = 50_000
 	maxWrappers = 32
+	maxFlags    = 1000 // of one command
+	// MaxFiles bounds the files that one call can name.
+	MaxFiles = 10_000
 )
 
 // ErrTooComplex is the error for a line past the limits.
@@ -86,14 +89,23 @@ func (s *scope) set(name string, value Word) {
 	}
 }
 
+// bytesPerBreak makes text count towards the limit each time it is copied, as nested text is.
+const bytesPerBreak = 512
+
+// spend counts work towards the limit, and reports whether reading may go on.
+func (r *reader) spend(breaks int) bool {
+	r.breaks += breaks
+	r.exhausted = r.exhausted || r.breaks > maxBreaks
+	return !r.exhausted
+}
+
 func (r *reader) script(source string, s *scope) {
 	for i := range len(source) {
 		if c := source[i]; c <= ')' || c == ';' || c == '|' || c == '<' || c == '>' || c == '`' || c == ',' {
 			r.breaks++
 		}
 	}
-	r.breaks += len(source) >> 8 // a script within a script is read twice
-	if r.exhausted = r.exhausted || r.breaks > maxBreaks; r.exhausted {
+	if !r.spend(len(source) / bytesPerBreak) {
 		return
 	}
 	file, err := r.parser.Parse(strings.NewReader(source), "")
@@ -216,8 +228,7 @@ func (r *reader) loop(clause *syntax.ForClause, s *scope) {
 		items = []Word{{Dynamic: true}}
 	}
 	for _, item := range items {
-		if r.breaks += len(r.text(clause)) / 4; r.breaks > maxBreaks {
-			r.exhausted = true
+		if !r.spend(len(r.text(clause)) / 4) {
 			return
 		}
 		s.set(iter.Name.Value, item)
@@ -310,6 +321,10 @@ func (r *reader) run(words []Word, assigns []string, s *scope, stdin string) *Co
 		return nil
 	}
 	c := newCommand(words)
+	r.exhausted = len(c.Flags) > maxFlags
+	if !r.spend(len(c.Text) / bytesPerBreak) {
+		return nil
+	}
 	c.Assigns, c.Guessed, c.dir, c.stdin = assigns, s.guessed, s.dir, stdin
 	r.line.Commands = append(r.line.Commands, c)
 	r.changeFolder(c, s)

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Two results of [Command.Branches] that cannot be a branch's name.
+// Two results of [Command.Branches] that cannot be the name of a branch. Unknown may be any.
 const (
 	CurrentBranch = "HEAD"
 	Unknown       = "*"
@@ -32,9 +32,9 @@ func (c *Command) Branches() (branches []string, dir string) {
 		branches = append(branches, strings.TrimPrefix(strings.TrimPrefix(name, "refs/"), "heads/"))
 	}
 	switch {
-	case c.Has("--all --mirror --branches") || len(branches) == 0 && in.unsure:
+	case c.has("--all --mirror --branches") || len(branches) == 0 && in.unsure:
 		branches = []string{Unknown}
-	case len(branches) == 0 && !c.Has("--tags"):
+	case len(branches) == 0 && !c.has("--tags"):
 		branches = []string{CurrentBranch}
 	}
 	return branches, in.path
@@ -58,13 +58,13 @@ func (c *Command) URLs() (urls []string) {
 func (c *Command) Method() string {
 	implied := "GET"
 	switch {
-	case c.Program == "curl" && c.Has("-T --upload-file"):
+	case c.Program == "curl" && c.has("-T --upload-file"):
 		implied = "PUT"
-	case c.Program == "curl" && c.Has("-I --head"):
+	case c.Program == "curl" && c.has("-I --head"):
 		implied = "HEAD"
-	case c.Program == "curl" && !c.Has("-G --get") && c.Has("-d -F --data --data-raw --data-binary --data-urlencode --json --form"),
-		c.Program == "wget" && c.Has("--post-data --post-file"),
-		strings.HasPrefix(c.Plain, "gh api ") && c.Has("-f -F --field --raw-field --input"):
+	case c.Program == "curl" && !c.has("-G --get") && c.has("-d -F --data --data-raw --data-binary --data-urlencode --json --form"),
+		c.Program == "wget" && c.has("--post-data --post-file"),
+		strings.HasPrefix(c.Plain, "gh api ") && c.has("-f -F --field --raw-field --input"):
 		implied = "POST"
 	case c.Program != "curl" && c.Program != "wget" && !strings.HasPrefix(c.Plain, "gh api "):
 		return ""

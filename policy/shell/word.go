@@ -31,14 +31,18 @@ func (w Word) with(text string) Word {
 func (r *reader) words(list []*syntax.Word, s *scope) []Word {
 	words := make([]Word, 0, len(list))
 	for _, w := range list {
+		if r.exhausted {
+			break
+		}
 		raw := r.text(w)
 		spellings := [][]syntax.WordPart{w.Parts}
 		if split := *w; len(raw) < 1024 && strings.Contains(raw, ",") && syntax.SplitBraces(&split) {
 			spellings = braces(split.Parts)
+			r.spend(len(spellings))
 		}
 		for _, parts := range spellings {
 			word := r.word(parts, s)
-			if len(parts) == 1 && !word.Dynamic && is[*syntax.ParamExp](parts[0]) && strings.Contains(word.Text, " ") && s.vars != nil {
+			if len(parts) == 1 && !word.Dynamic && is[*syntax.ParamExp](parts[0]) && strings.Contains(word.Text, " ") {
 				for field := range strings.FieldsSeq(word.Text) {
 					words = append(words, word.with(field))
 				}
@@ -126,12 +130,8 @@ func (r *reader) expansion(part syntax.WordPart, s *scope) Word {
 		return r.quoted(part.Parts, "$`\"\\", s)
 	}
 	source := r.text(part)
-	if value, ok := r.lookup(source, s); ok {
-		r.breaks += len(value) / 16
-		r.exhausted = r.exhausted || r.breaks > maxBreaks
-		if !r.exhausted {
-			return Word{Text: value}
-		}
+	if value, ok := r.lookup(source, s); ok && r.spend(len(value)/16) {
+		return Word{Text: value}
 	}
 	return Word{Text: source, Dynamic: true}
 }

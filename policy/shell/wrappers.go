@@ -185,7 +185,7 @@ func (c *Command) shellScript() string {
 			return text
 		case listed("su runuser script", c.Program):
 		default:
-			named = text != "/dev/stdin" && !c.Has("-s")
+			named = text != "/dev/stdin" && !c.has("-s")
 			i = len(c.Words)
 		}
 	}
@@ -227,10 +227,10 @@ func (c *Command) found() (files []Word) {
 		starts = []Word{{Text: "."}}
 	}
 	starts = starts[:min(len(starts), maxFound)]
-	if !c.Has("-name -iname -path -ipath -regex -empty -mtime -mmin -newer -size -xtype -lname") {
+	if !c.has("-name -iname -path -ipath -regex -empty -mtime -mmin -newer -size -xtype -lname") {
 		return starts
 	}
-	if c.Has("-not -prune") || slices.ContainsFunc(args, func(w Word) bool { return w.Text == "!" }) {
+	if c.has("-not -prune") || slices.ContainsFunc(args, func(w Word) bool { return w.Text == "!" }) {
 		return nil
 	}
 	names := c.values("-name -iname")

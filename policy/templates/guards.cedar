@@ -7,12 +7,12 @@ forbid (principal, action, resource)
 when {
   context.access == "delete" &&
   ["/", "~", ".", ".git", "/etc", "/usr", "/var", "/bin", "/lib", "/boot", "/opt", "/home", "/Users",
-   "~/Documents", "~/Desktop", "~/.config", "~/.ssh"].contains(context.path) ||
+   "/usr/bin", "/usr/lib", "/var/lib", "~/Documents", "~/Desktop", "~/.config", "~/.ssh"].contains(context.path) ||
   context.access == "write" &&
   (context.path like "/dev/sd*" || context.path like "/dev/nvme*" || context.path like "/dev/*disk*" ||
    context.path like "/dev/*vd*") ||
   ["mkfs", "wipefs", "diskutil eraseDisk", "chmod -R /", "chown -R /", "shutdown", "reboot",
-   "gh repo delete", "terraform destroy", "git push --mirror"].contains(context.command_pattern)
+   "gh repo delete", "terraform destroy", "git push --mirror", ": | :"].contains(context.command_pattern)
 };
 
 @id("force-push")
@@ -38,8 +38,7 @@ forbid (principal, action, resource)
 when {
   ["write", "delete"].contains(context.access) &&
   (context.in_policy ||
-   ["mcpm.yaml", "mcpm-lock.yaml", ".mcpm/", "receipts/", "~/.mcpm/", ".pre-commit-config.yaml", ".husky/pre-commit",
-    ".git/hooks/", ".git/config", ".git/mcpgate/",
+   ["mcpm.yaml", "mcpm-lock.yaml", ".mcpm/", "receipts/", "~/.mcpm/", ".git/hooks/", ".git/config", ".git/mcpgate/",
     ".mcp.json", ".claude/settings.json", ".claude/settings.local.json", "~/.claude.json", "~/.claude/settings.json",
     ".codex/config.toml", ".codex/hooks.json", "~/.codex/config.toml", "~/.codex/hooks.json",
     ".gemini/settings.json", "~/.gemini/settings.json",
@@ -51,6 +50,15 @@ when {
    context.path like "./*/protect.cedar" || context.path like "./*/mcpm.yaml" || context.path like "*/.git/hooks/*" ||
    context.path like "*/.claude/settings*.json" || context.path like "*/mcp_config.json" ||
    context.path like "*/claude_desktop_config.json" || context.path like "*/code/user/*mcp.json")
+};
+
+@id("git-hook-managers")
+@ask
+@reason("This file may be what runs mcpgate's git hook.")
+forbid (principal, action, resource)
+when {
+  ["write", "delete"].contains(context.access) &&
+  [".pre-commit-config.yaml", ".husky/pre-commit", ".githooks/pre-commit", "lefthook.yml"].contains(context.path_starts_with)
 };
 
 @id("own-commands")
