@@ -169,7 +169,7 @@ func (at *part) shellParts(commands role) ([]part, error) {
 				add(operand, f.By, f)
 				continue
 			}
-			write := part{request: at.request, tool: tool{name: "Write"}, input: new(object).with("file_path", f.Path, "content", f.Content), file: f}
+			write := part{request: at.request, tool: tool{name: "Write"}, input: objectOf("file_path", f.Path, "content", f.Content), file: f}
 			if f.Guessed {
 				write.role = forbidsOnly
 			}

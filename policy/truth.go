@@ -23,7 +23,7 @@ func (p *Policy) samplePart() *part {
 	at := &part{request: p.newRequest(&Call{Root: testRoot, Disk: NoDisk{}}), tool: otherTool()}
 	line, _ := shell.Read("curl https://example.com", shell.Place{})
 	at.command, at.file = line.Commands[0], at.newFile("x", shell.Write)
-	at.input = new(object).with("command", "x", "file_path", "x", "url", "x", "content", "x")
+	at.input = objectOf("command", "x", "file_path", "x", "url", "x", "content", "x")
 	return at
 }
 

@@ -83,12 +83,9 @@ func (o *object) text(name string) (string, bool) {
 	return string(s), ok
 }
 
-// with returns a copy in which the named members have those strings.
-func (o *object) with(pairs ...string) *object {
-	c := &object{members: make(map[string]*member, len(o.members)+1)}
-	for name, m := range o.members {
-		c.members[name] = m
-	}
+// objectOf makes an object from names and strings, in turn.
+func objectOf(pairs ...string) *object {
+	c := &object{members: map[string]*member{}}
 	for i := 0; i < len(pairs); i += 2 {
 		c.members[pairs[i]] = &member{value: types.String(pairs[i+1])}
 	}
