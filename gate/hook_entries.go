@@ -1,0 +1,46 @@
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/clients"
+)
+
+func init() {
+	register(Check{Name: "agent hooks", In: Verify, Rules: []*finding.Rule{finding.HookChanged, finding.HookRemoved}, Run: hookEntries})
+}
+
+// hookEntries goes by the project's record of hooked clients, so one that never had hooks passes.
+func hookEntries(p *Pass) error {
+	hosts, err := clients.HookedHosts(p.Head.Files)
+	if err != nil {
+		return err
+	}
+	for _, host := range hosts {
+		faults, err := host.HookFaults(p.Head.Files, clients.HookStyle{Required: p.Head.Manifest.Policy.RequireHook})
+		if err != nil {
+			return err
+		}
+		for _, fault := range faults {
+			f := finding.HookChanged.At(fault.Span, "%s", fault.Cause).About("", host.ID)
+			p.Report(f.Fixf("%s", cmp.Or(fault.Edit, f.Fix)))
+		}
+	}
+	if p.Base == nil {
+		return nil
+	}
+	// A record that the base has broken must not stop the change that mends it.
+	before, err := clients.HookedHosts(p.Base.Files)
+	if errors.Is(err, finding.ErrNotChecked) {
+		return err
+	}
+	for _, host := range before {
+		if !slices.ContainsFunc(hosts, func(h clients.HookHost) bool { return h.ID == host.ID }) {
+			p.Report(finding.HookRemoved.At(finding.Span{File: clients.HookRecord}, "the hooks for %s are no longer installed", host.ID).About("", host.ID))
+		}
+	}
+	return nil
+}
