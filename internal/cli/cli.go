@@ -28,6 +28,9 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
+// A failure is an error that is the command's verdict, and not a wrong call. It exits 1.
+type failure struct{ error }
+
 // Main runs the command that args name, and returns the process's exit code.
 func Main(args []string) int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
@@ -41,7 +44,10 @@ func Main(args []string) int {
 		return int(code)
 	}
 	fmt.Fprintln(a.stderr, "error:", text.InertLines(strings.TrimSpace(err.Error())))
-	if errors.Is(err, finding.ErrNotChecked) {
+	switch {
+	case errors.As(err, new(failure)):
+		return exitFindings
+	case errors.Is(err, finding.ErrNotChecked):
 		return exitNotChecked
 	}
 	return exitBadInput

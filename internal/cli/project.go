@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgate/mcpgate/internal/project"
+	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -22,4 +23,16 @@ func (a *app) project(file string) (*project.Project, error) {
 	}
 	path, err := filepath.Abs(a.path(file))
 	return &project.Project{Root: filepath.Dir(path), Manifest: filepath.Base(path), Progress: a.progressf}, err
+}
+
+// projectAbove returns the nearest project that has a manifest of that name, or the nearest of any if name is "".
+func (a *app) projectAbove(name string) (*project.Project, error) {
+	if name == "" {
+		return a.project("")
+	}
+	dir, err := a.start()
+	if err == nil {
+		dir, err = workspace.FindWith(dir, name)
+	}
+	return &project.Project{Root: dir, Manifest: name, Progress: a.progressf}, err
 }

@@ -2,9 +2,7 @@ package launch
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -18,27 +16,29 @@ func acceptedPath(root string, p *lock.Pinned) (string, error) {
 	return home.Project(root, "accepted", "v1", strings.TrimPrefix(p.Pin(), "sha256:"))
 }
 
-// Accept lets this user start the pin in this project from now on, and reports whether that is new.
-func Accept(root string, p *lock.Pinned) (isNew bool, err error) {
+// Accept lets this user start the pin in this project from now on.
+func Accept(root string, p *lock.Pinned) error {
 	path, err := acceptedPath(root, p)
 	if err != nil {
-		return false, err
+		return err
 	}
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		return false, err
+	return safefile.Write(path, nil, safefile.Private)
+}
+
+// Accepted reports whether this user has accepted the pin in this project.
+func Accepted(root string, p *lock.Pinned) bool {
+	path, err := acceptedPath(root, p)
+	if err == nil {
+		_, err = os.Stat(path)
 	}
-	return true, safefile.Write(path, nil, safefile.Private)
+	return err == nil
 }
 
 // Permit returns an error unless the pin was accepted, or is on the remote's default branch.
 // Some clients approve a server by its name alone, so without this, checking out a stranger's
 // branch would run whatever that branch puts under the name.
 func Permit(ctx context.Context, root, manifest string, p *lock.Pinned) error {
-	path, err := acceptedPath(root, p)
-	if err != nil {
-		return err
-	}
-	if _, err := os.Stat(path); err == nil || onDefaultBranch(ctx, root, manifest, p) {
+	if Accepted(root, p) || onDefaultBranch(ctx, root, manifest, p) {
 		return nil
 	}
 	return fmt.Errorf("server %q was not started: as this checkout has it, it is not on the remote's default branch, and you have not accepted it\n"+

@@ -65,6 +65,12 @@ func Clip(s string, n int) string {
 	return s
 }
 
+// FirstLine returns s up to its first line break: of an error, the cause without the hint.
+func FirstLine(s string) string {
+	line, _, _ := strings.Cut(s, "\n")
+	return line
+}
+
 // Nearest returns the known word that is closest to word, ignoring case, or "" if none is known.
 func Nearest(word string, known []string) string {
 	word = strings.ToLower(Clip(word, 256))

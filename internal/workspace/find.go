@@ -14,9 +14,12 @@ import (
 var ErrNoProject = errors.New("no " + lock.ManifestName + " in this folder or above it\nhint: run 'mcpgate init' in the project's root")
 
 // Find returns the nearest folder, from the absolute path dir upwards, that holds mcpm.yaml or protect.cedar.
-func Find(dir string) (string, error) {
+func Find(dir string) (string, error) { return FindWith(dir, lock.ManifestName, lock.PolicyName) }
+
+// FindWith returns the nearest folder, from the absolute path dir upwards, that holds one of the names.
+func FindWith(dir string, names ...string) (string, error) {
 	for {
-		for _, name := range []string{lock.ManifestName, lock.PolicyName} {
+		for _, name := range names {
 			if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 				return dir, nil
 			}
