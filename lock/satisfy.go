@@ -14,7 +14,7 @@ const Latest = "latest"
 
 // Satisfies returns nil if the entry, mcpm's or ours, is of the server's source and within its
 // version, and otherwise an error that says how they differ. Where a tag points cannot be known
-// offline, so any version satisfies latest.
+// offline, so any version satisfies one.
 func (e *Entry) Satisfies(s *Server) error {
 	kind, locked := s.Kind(), e.PackageVersion
 	switch {
@@ -37,9 +37,11 @@ func (e *Entry) Satisfies(s *Server) error {
 		if tag, digest := ImageVersion(s.Version); tag == e.PackageVersion && (digest == "" || digest == e.ImageDigest) {
 			return nil
 		}
-	} else if r, tag, err := s.Versions(); err != nil {
+	} else if r, tag, err := s.Versions(); locked != "" && locked == s.Version {
+		return nil // the Registry takes any text for a version, "1.0" included
+	} else if err != nil {
 		return err
-	} else if tag != "" && (kind != Registry || tag == Latest || tag == locked) || tag == "" && r.Has(locked) {
+	} else if tag == Latest || tag != "" && kind == NPM || tag == "" && r.Has(locked) {
 		return nil
 	}
 	return fmt.Errorf("the manifest asks for %q, but the lock has %q", cmp.Or(s.Version, Latest), cmp.Or(locked, e.ImageDigest))

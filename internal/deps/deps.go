@@ -4,7 +4,8 @@
 //	requirements.txt   name==version, each with its hashes, for every platform
 //
 // Neither holds a path or a registry's address. npm's root project is not stored, since
-// [PackageJSON] derives it. A requirements.txt begins with a comment that gives [Tree.Python].
+// [PackageJSON] derives it. A requirements.txt begins with two comments: [Tree.Python], and what
+// was asked for.
 package deps
 
 import (

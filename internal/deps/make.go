@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -57,14 +59,28 @@ func Make(ctx context.Context, r Request) ([]byte, error) {
 	return append([]byte(header), text.LF(data)...), err
 }
 
-func (r Request) npm(ctx context.Context, dir, _ string) (header string, err error) {
+// Made reports whether a dependency lock was made for the same packages as r asks for.
+func (r Request) Made(data []byte) bool {
+	if r.Kind == lock.PyPI {
+		return bytes.Contains(text.LF(data), []byte(r.requestedComment()))
+	}
+	have, err := PackageJSON(data)
+	want, _ := r.packageJSON()
+	return err == nil && bytes.Equal(have, want)
+}
+
+func (r Request) packageJSON() ([]byte, error) {
 	project := npmProject{Name: "mcp-server", Dependencies: map[string]string{}}
 	for _, requirement := range r.With {
 		name, version, _ := strings.Cut(requirement[1:], "@")
 		project.Dependencies[requirement[:1]+name] = cmp.Or(version, "*")
 	}
 	project.Dependencies[r.Name] = r.Version
-	manifest, err := json.Marshal(project, json.Deterministic(true))
+	return json.Marshal(project, json.Deterministic(true))
+}
+
+func (r Request) npm(ctx context.Context, dir, _ string) (header string, err error) {
+	manifest, err := r.packageJSON()
 	if err != nil {
 		return "", err
 	}
@@ -86,12 +102,28 @@ func (r Request) npm(ctx context.Context, dir, _ string) (header string, err err
 // The oldest Python that the MCP SDK runs on, and the newest floor that is tried unasked.
 const oldestPython, newestFloor = 10, 14
 
-func (r Request) uv(ctx context.Context, dir, output string) (header string, err error) {
+func (r Request) requirements() []string {
 	requirement := r.Name
 	if len(r.Extras) > 0 {
 		requirement += "[" + strings.Join(r.Extras, ",") + "]"
 	}
-	input := requirement + "==" + r.Version + "\n" + strings.Join(r.With, "\n")
+	return append([]string{requirement + "==" + r.Version}, r.With...)
+}
+
+func (r Request) requestedComment() string {
+	return fmt.Sprintf("# requested: %q on %s\n", r.requirements(), cmp.Or(r.floor(), "any Python"))
+}
+
+// floor returns the version in a Python setting, which uv also takes as "python3.12" or ">=3.12".
+func (r Request) floor() string { return regexp.MustCompile(`3(\.\d+)+`).FindString(r.Python) }
+
+func (r Request) uv(ctx context.Context, dir, output string) (header string, err error) {
+	for _, extra := range r.Extras {
+		if lock.CheckTarget(lock.PyPI, extra) != nil {
+			return "", fmt.Errorf("%q is not the name of an extra", extra)
+		}
+	}
+	input := strings.Join(r.requirements(), "\n")
 	if err := safefile.Write(filepath.Join(dir, uvInput), []byte(input), safefile.Shared); err != nil {
 		return "", err
 	}
@@ -105,10 +137,10 @@ func (r Request) uv(ctx context.Context, dir, output string) (header string, err
 			args = append(args, "--exclude-newer", r.Before.UTC().Format(time.RFC3339))
 		}
 		_, err := UV(ctx, dir, args...)
-		return pythonComment + ">=" + python + "\n", err
+		return pythonComment + ">=" + python + "\n" + r.requestedComment(), err
 	}
-	if r.Python != "" {
-		return compile(r.Python)
+	if floor := r.floor(); floor != "" {
+		return compile(floor)
 	}
 	// The tree should serve the oldest Python that it can, and only resolving shows which that is.
 	for minor := oldestPython; ; minor++ {

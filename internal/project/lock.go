@@ -1,0 +1,180 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcpgate/mcpgate/internal/registry"
+	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/lock"
+)
+
+// LockOptions are the settings of [Project.Lock].
+type LockOptions struct {
+	// Update names the servers to resolve afresh, and UpdateAll stands for every one.
+	Update    []string
+	UpdateAll bool
+	// Offline opens no socket. A server that needs a registry then fails.
+	Offline bool
+	DryRun  bool
+}
+
+// An Action is what locking did with a server's entry.
+type Action string
+
+// The actions.
+const (
+	Kept    Action = "kept"
+	Added   Action = "added"
+	Updated Action = "updated"
+	Removed Action = "removed"
+	Failed  Action = "failed"
+)
+
+// An Outcome is the result of locking one server.
+type Outcome struct {
+	Name   string `json:"name"`
+	Action Action `json:"action"`
+	// Version is that of the listing, package or image, and Previous the one that it replaces.
+	Version  string `json:"version,omitzero"`
+	Previous string `json:"previous,omitzero"`
+	// Warnings may have several lines, and foreign text.
+	Warnings []string `json:"warnings"`
+	// OAuth says that the server asked for a sign-in.
+	OAuth bool `json:"oauth,omitzero"`
+	// Err is why the server failed. Reason says it in one line that is fit to commit.
+	Err    error  `json:"-"`
+	Reason string `json:"error,omitzero"`
+}
+
+// A LockResult is a new lock. A server that failed is in neither the lock nor its changes.
+type LockResult struct {
+	Lock    *lock.File
+	Changes []safefile.Change
+	// Servers are sorted by name, and leave out the unmanaged ones that were never locked.
+	Servers []Outcome
+}
+
+// Err returns every server's failure, or nil.
+func (r *LockResult) Err() error {
+	var errs []error
+	for _, o := range r.Servers {
+		if o.Err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", o.Name, o.Err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Lock brings the lock and the files under .mcpm in line with the manifest.
+// If a server fails, nothing is written, and [LockResult.Err] says why.
+func (p *Project) Lock(ctx context.Context, opts LockOptions) (*LockResult, error) {
+	unlock, err := p.exclusive()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	stack, err := p.Load()
+	if err != nil {
+		return nil, err
+	}
+	result, err := p.planLock(ctx, p.Files(), stack, opts)
+	if err != nil || result.Err() != nil || opts.DryRun {
+		return result, err
+	}
+	if err := safefile.Apply(p.Root, result.Changes); err != nil {
+		return nil, err
+	}
+	for _, c := range result.Changes {
+		if c.Data == nil && strings.HasPrefix(c.Path, lock.DepsDir) {
+			_ = os.Remove(filepath.Join(p.Root, path.Dir(c.Path))) // only an empty folder goes
+		}
+	}
+	return result, nil
+}
+
+// A locker is what the servers of one run share.
+type locker struct {
+	*Project
+	LockOptions
+	files    lock.Files
+	manifest *lock.Manifest
+	npmrc    []byte
+	registry *registry.Client
+	now      time.Time
+	// processes bounds the package managers and servers that run at once. Requests are not bounded.
+	processes chan struct{}
+}
+
+// planLock works out the lock for a manifest, which need not be saved. It writes nothing in the project.
+func (p *Project) planLock(ctx context.Context, files lock.Files, stack lock.Stack, opts LockOptions) (*LockResult, error) {
+	for _, name := range opts.Update {
+		if _, err := stack.Manifest.Server(name); err != nil {
+			return nil, err
+		}
+	}
+	npmrc, err := files.ReadFile(".npmrc")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	l := &locker{
+		Project: p, LockOptions: opts, files: files, manifest: stack.Manifest, npmrc: npmrc, registry: registry.New(npmrc),
+		now: time.Now(), processes: make(chan struct{}, max(4, runtime.NumCPU())),
+	}
+	var jobs []*lockJob
+	var running sync.WaitGroup
+	for _, name := range stack.Manifest.Names() {
+		if server := stack.Manifest.Servers[name]; server.Unmanaged == "" {
+			job := &lockJob{locker: l, Outcome: Outcome{Name: name}, server: server, old: stack.Entry(name)}
+			jobs = append(jobs, job)
+			running.Go(func() { job.run(ctx) })
+		}
+	}
+	running.Wait()
+
+	result := &LockResult{Lock: &lock.File{Version: lock.FileVersion, Servers: map[string]*lock.Entry{}}}
+	others := p.otherStacksFiles()
+	for _, job := range jobs {
+		if job.Err == nil {
+			job.warnOfSharing(others)
+			result.Lock.Servers[job.Name] = &job.entry
+			result.Changes = append(result.Changes, job.changes...)
+		}
+		result.Servers = append(result.Servers, job.Outcome)
+	}
+	if stack.Lock != nil {
+		for name, entry := range stack.Lock.Servers {
+			if server := stack.Manifest.Servers[name]; server == nil || server.Unmanaged != "" {
+				result.Servers = append(result.Servers, Outcome{Name: name, Action: Removed, Previous: shownVersion(entry)})
+			}
+		}
+	}
+	slices.SortFunc(result.Servers, func(a, b Outcome) int { return strings.Compare(a.Name, b.Name) })
+
+	// A lock that says the same stays as a checkout or a formatter left it.
+	if stack.Lock == nil || stack.Lock.Version != lock.FileVersion || !sameEntries(stack.Lock.Servers, result.Lock.Servers) {
+		data, err := result.Lock.Marshal()
+		if err != nil {
+			return nil, err
+		}
+		result.Changes = append(result.Changes, safefile.Change{Path: lock.PathFor(p.Manifest), Data: data})
+	}
+	result.Changes = append(result.Changes, p.staleFiles(result.Lock, others)...)
+	return result, nil
+}
+
+// slot waits for a turn to run a process.
+func (l *locker) slot() (release func()) {
+	l.processes <- struct{}{}
+	return func() { <-l.processes }
+}
