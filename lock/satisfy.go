@@ -14,7 +14,7 @@ const Latest = "latest"
 
 // Satisfies returns nil if the entry, mcpm's or ours, is of the server's source and within its
 // version, and otherwise an error that says how they differ. Where a tag points cannot be known
-// offline, so any version satisfies one.
+// offline, so any version that was taken from it satisfies it.
 func (e *Entry) Satisfies(s *Server) error {
 	kind, locked := s.Kind(), e.PackageVersion
 	switch {
@@ -41,7 +41,7 @@ func (e *Entry) Satisfies(s *Server) error {
 		return nil // the Registry takes any text for a version, "1.0" included
 	} else if err != nil {
 		return err
-	} else if tag == Latest || tag != "" && kind == NPM || tag == "" && r.Has(locked) {
+	} else if tag == cmp.Or(e.DistTag, Latest) || tag == "" && r.Has(locked) {
 		return nil
 	}
 	return fmt.Errorf("the manifest asks for %q, but the lock has %q", cmp.Or(s.Version, Latest), cmp.Or(locked, e.ImageDigest))

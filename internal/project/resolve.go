@@ -15,7 +15,10 @@ import (
 
 // resolve fills in the entry's version and artifact, with no network where the old entry will do.
 func (j *lockJob) resolve(ctx context.Context) error {
-	source, keep := j.server.Source, j.keeps()
+	source, keep := j.server.Source, j.old != nil && !j.updating() && j.old.Satisfies(j.server) == nil
+	if _, tag, _ := source.Versions(); source.Kind() == lock.NPM && tag != lock.Latest {
+		j.entry.DistTag = tag
+	}
 	switch kind := source.Kind(); {
 	case kind == lock.URL:
 		j.entry.Artifact = lock.Artifact{RegistryType: kind, URL: source.URL}
@@ -35,18 +38,6 @@ func (j *lockJob) resolve(ctx context.Context) error {
 		}
 	}
 	return j.pin(ctx, keep)
-}
-
-// keeps reports whether the old entry's version stays.
-func (j *lockJob) keeps() bool {
-	if j.old == nil || j.updating() || j.old.Satisfies(j.server) != nil {
-		return false
-	}
-	// The lock does not say which tag a version came from, so the edit may have been to the tag.
-	if _, tag, _ := j.server.Versions(); tag != "" && j.server.Kind() == lock.NPM && !j.unchanged() {
-		return tag == lock.Latest && !strings.Contains(j.old.PackageVersion, "-")
-	}
-	return true
 }
 
 // pin makes the artifact exact. Unless kept is set, its version is only what was asked for.
