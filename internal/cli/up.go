@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/project"
+	"github.com/mcpgate/mcpgate/internal/text"
+)
+
+func init() { register(inProject, upCommand) }
+
+func upCommand(a *app) *cobra.Command {
+	var opts project.UpOptions
+	var file, secrets string
+	var strict, yes, asJSON, checkShadowing bool
+	cmd := &cobra.Command{
+		Use:   "up",
+		Short: "Write each client's config from the lock, and install the servers",
+		Long: "Write each client's config from the lock, accept what it starts on this machine, and install the\n" +
+			"servers. A missing or stale lock is made first. Only mcpgate's own entries change.",
+		Example: "  mcpgate up\n  mcpgate up --dry-run     # look first, on a branch that you have not reviewed\n  mcpgate up --no-guard    # configs that work without mcpgate",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if strict && opts.RequireValues && !yes {
+				return errors.New("--strict removes entries, and --ci forbids asking\nhint: add --yes")
+			}
+			if strict {
+				opts.Strict = func(undeclared []clients.Difference) bool {
+					return opts.DryRun || a.confirmRemoval(yes, undeclared)
+				}
+			}
+			if secrets != "" {
+				a.progressf("warning: --secrets is not enforced by this version; no secret is written to any file")
+			}
+			if checkShadowing {
+				a.progressf("warning: --check-shadowing is not enforced by 'up'; 'mcpgate verify' reports shared tool names")
+			}
+			p, err := a.project(file)
+			if err != nil {
+				return err
+			}
+			result, err := p.Up(cmd.Context(), opts)
+			if errors.Is(err, project.ErrFrozen) {
+				return failure{err}
+			} else if err != nil {
+				return err
+			}
+			if asJSON {
+				err = printJSON(a, result)
+			} else {
+				a.printUp(result, opts)
+			}
+			if err == nil && result.Failed() {
+				return exitCode(exitFindings)
+			}
+			return err
+		},
+	}
+	fileFlag(cmd, &file)
+	flags := cmd.Flags()
+	flags.StringVarP(&opts.Profile, "profile", "p", "", "take only the servers of this `PROFILE`, and those of none")
+	flags.BoolVar(&opts.Frozen, "frozen", false, "fail on a missing or stale lock")
+	flags.BoolVar(&opts.NoGuard, "no-guard", false, "write the pinned commands themselves, for machines without mcpgate")
+	flags.BoolVar(&strict, "strict", false, "also remove the entries that the manifest does not declare")
+	flags.BoolVar(&opts.RequireValues, "ci", false, "never ask, and fail a server that lacks a variable or a program")
+	flags.BoolVar(&opts.DryRun, "dry-run", false, "show what would change; write, install and start nothing")
+	flags.BoolVar(&opts.Offline, "offline", false, "use no network; leave installs to the first launch")
+	flags.BoolVarP(&yes, "yes", "y", false, "answer yes to every question")
+	flags.BoolVar(&asJSON, "json", false, "print JSON")
+	flags.StringVar(&secrets, "secrets", "", "mcpm's `MODE`; not enforced")
+	flags.BoolVar(&checkShadowing, "check-shadowing", false, "mcpm's flag; 'verify' makes this check")
+	flags.Bool("allow-unguarded", false, "mcpm's flag; not needed, since remote servers are guarded too")
+	return cmd
+}
+
+func (a *app) confirmRemoval(yes bool, undeclared []clients.Difference) bool {
+	var names []string
+	for _, d := range undeclared {
+		names = append(names, fmt.Sprintf("%q from %s", d.Name, d.File))
+	}
+	return a.confirm(yes, "Remove "+strings.Join(names, ", ")+"?")
+}
+
+func (a *app) printUp(result *project.UpResult, opts project.UpOptions) {
+	if opts.DryRun && result.Stale != "" {
+		a.printf("would lock first: %s", result.Stale)
+	}
+	a.printEntries(result.Entries, opts.DryRun)
+	for _, warning := range result.Warnings {
+		a.progressf("warning: %s", warning)
+	}
+	count := map[project.Readiness]int{}
+	for _, s := range result.Servers {
+		count[s.State]++
+		switch {
+		case s.Accepted != "" && opts.DryRun:
+			a.printf("would accept %s: %s", s.Name, s.Accepted)
+		case s.Accepted != "":
+			a.printf("accepted %s: %s", s.Name, s.Accepted)
+		}
+		if s.State == project.Broken {
+			fmt.Fprintln(a.stderr, "error:", text.InertLines(s.Problem))
+		} else if s.Problem != "" {
+			fmt.Fprintln(a.stderr, "warning:", text.InertLines(s.Problem))
+		}
+	}
+	if opts.DryRun {
+		a.printf("dry run: %s would change", text.Count(len(result.Changes), "config"))
+		return
+	}
+	if opts.NoGuard {
+		a.progressf("These configs work without mcpgate. To remove the rest, run 'mcpgate hooks uninstall', and then delete")
+		a.progressf("mcpm.yaml, mcpm-lock.yaml, .mcpm/, protect.cedar, receipts/ and the CI step. Your keys, and the servers'")
+		a.progressf("installs and data, are under ~/.mcpm.")
+	}
+	a.printf("%d installed, %d skipped, 0 blocked, %d failed", count[project.Installed], count[project.Skipped], count[project.Broken])
+}
+
+func (a *app) printEntries(entries []clients.Difference, dryRun bool) {
+	for _, d := range entries {
+		done, planned := "updated", "would update"
+		switch d.Kind {
+		case clients.Missing:
+			done, planned = "added", "would add"
+		case clients.Stale, clients.Disabled:
+			done, planned = "removed", "would remove"
+		case clients.Undeclared:
+			a.progressf("warning: %s: %q is not in the manifest; declare it, or remove it with 'mcpgate up --strict --yes'", d.Span, d.Name)
+		case clients.Inexpressible:
+			a.progressf("error: %s: %q cannot be written without the guard: %s", d.File, d.Name, d.Reason)
+		}
+		if dryRun {
+			done = planned
+		}
+		if d.Mendable() {
+			a.printf("%s: %s %q", d.File, done, d.Name)
+		}
+	}
+}

@@ -1,0 +1,186 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/internal/workspace"
+	"github.com/mcpgate/mcpgate/lock"
+)
+
+// ErrFrozen means that 'up' needs a new lock, and was told to make none.
+var ErrFrozen = errors.New("the lock is frozen")
+
+// UpOptions are the choices of [Project.Up].
+type UpOptions struct {
+	// Profile leaves out the servers that are in other profiles only.
+	Profile string
+	// Frozen makes a missing or stale lock an error, where it would be made anew.
+	Frozen bool
+	// NoGuard writes entries that work without mcpgate.
+	NoGuard bool
+	// Strict, if set, is asked whether to remove the entries that the manifest does not declare.
+	Strict func(undeclared []clients.Difference) bool
+	// RequireValues fails a server that needs a variable which is not set now.
+	RequireValues   bool
+	DryRun, Offline bool
+}
+
+// An UpResult says what [Project.Up] did or, in a dry run, would do.
+type UpResult struct {
+	// Stale says why the lock had to be made anew, if it had.
+	Stale string `json:"stale,omitzero"`
+	// Entries are as they were found. The mendable ones have been mended.
+	Entries  []clients.Difference `json:"entries"`
+	Servers  []Activation         `json:"servers"`
+	Warnings []string             `json:"warnings"`
+	Changes  []safefile.Change    `json:"-"`
+}
+
+// Failed reports whether a server will not start, or an entry could not be written.
+func (r *UpResult) Failed() bool {
+	return slices.ContainsFunc(r.Servers, func(a Activation) bool { return a.State == Broken }) ||
+		slices.ContainsFunc(r.Entries, func(d clients.Difference) bool { return d.Kind == clients.Inexpressible })
+}
+
+// Up makes every client's config agree with the lock, accepts the pins for this user, and installs
+// the servers. It locks first if the lock is missing or stale.
+func (p *Project) Up(ctx context.Context, opts UpOptions) (*UpResult, error) {
+	unlock, err := p.exclusive()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	stack, err := p.Load()
+	if err != nil {
+		return nil, err
+	}
+	if err := checkProfile(stack.Manifest, opts.Profile); err != nil {
+		return nil, err
+	}
+	files := workspace.Overlay{Base: p.Files()}
+	stale := staleness(stack, files)
+	switch {
+	case stale == "":
+	case opts.Frozen || stack.Manifest.Policy.Frozen:
+		return nil, fmt.Errorf("%w, and %s\nhint: run 'mcpgate lock', and review what it changes", ErrFrozen, stale)
+	case !opts.DryRun: // locking starts servers, and a dry run is how one looks at a stranger's branch
+		p.Progress("locking first: %s", stale)
+		locked, err := p.planLock(ctx, files, stack, LockOptions{Offline: opts.Offline})
+		if err == nil {
+			err = locked.Err()
+		}
+		if err != nil {
+			return nil, err
+		}
+		stack.Lock, files.Changes = locked.Lock, locked.Changes
+	}
+	result, err := p.planUp(stack, files, opts)
+	if err != nil {
+		return nil, err
+	}
+	if result.Stale = stale; !opts.DryRun {
+		if err := safefile.Apply(p.Root, slices.Concat(files.Changes, result.Changes)); err != nil {
+			return nil, err
+		}
+	}
+	result.Servers, err = p.activate(ctx, stack, opts)
+	return result, err
+}
+
+func checkProfile(m *lock.Manifest, profile string) error {
+	var known []string
+	for _, name := range m.Names() {
+		known = append(known, m.Servers[name].Profiles...)
+	}
+	if profile == "" || known == nil || slices.Contains(known, profile) {
+		return nil
+	}
+	return fmt.Errorf("no server lists the profile %q\nhint: did you mean %q?", profile, text.Nearest(profile, known))
+}
+
+// staleness says, if so, why the lock and its files do not cover the manifest.
+func staleness(stack lock.Stack, files lock.Files) string {
+	if stack.Lock == nil {
+		return "there is no " + lock.PathFor(stack.Manifest.Doc.File())
+	}
+	for _, name := range stack.Manifest.Names() {
+		if _, err := stack.Pinned(name, ""); err != nil && !errors.Is(err, lock.ErrUnmanaged) {
+			return text.FirstLine(err.Error())
+		}
+	}
+	for _, name := range stack.Lock.Names() {
+		if server := stack.Manifest.Servers[name]; server == nil || server.Unmanaged != "" {
+			return fmt.Sprintf("server %q is locked but no longer declared", name)
+		}
+		for _, file := range stack.Entry(name).Files(name) {
+			if _, err := lock.ReadLocked(files, file.Path, file.Digest); err != nil {
+				return text.FirstLine(err.Error())
+			}
+		}
+	}
+	return ""
+}
+
+// compare is the comparison of the clients' configs with a stack, as this project's commands see it.
+func (p *Project) compare(configs clients.Configs, stack lock.Stack, opts UpOptions) []clients.Difference {
+	want := clients.Options{Profile: opts.Profile, NoGuard: opts.NoGuard}
+	if p.Manifest != lock.ManifestName {
+		want.RunArgs = []string{"--file", p.Manifest}
+	}
+	return configs.Compare(stack, want)
+}
+
+// planUp works out the changes to the clients' configs, and writes nothing.
+func (p *Project) planUp(stack lock.Stack, files lock.Files, opts UpOptions) (*UpResult, error) {
+	configs, err := clients.Read(files)
+	if err != nil {
+		return nil, err
+	}
+	result := &UpResult{Entries: p.compare(configs, stack, opts), Warnings: upWarnings(configs, stack.Manifest)}
+	var undeclared []clients.Difference
+	for i, d := range result.Entries {
+		switch {
+		case d.Kind == clients.Undeclared && p.wrote(d.Entry):
+			result.Entries[i].Kind = clients.Stale
+		case d.Kind == clients.Undeclared:
+			undeclared = append(undeclared, d)
+		}
+	}
+	if undeclared != nil && opts.Strict != nil && opts.Strict(undeclared) {
+		for i, d := range result.Entries {
+			if d.Kind == clients.Undeclared {
+				result.Entries[i].Kind = clients.Stale
+			}
+		}
+	}
+	result.Changes, err = configs.Changes(result.Entries)
+	return result, err
+}
+
+func upWarnings(configs clients.Configs, m *lock.Manifest) []string {
+	var warnings []string
+	for _, config := range configs {
+		if err := config.Unloadable(); err != nil {
+			warnings = append(warnings, text.FirstLine(err.Error()))
+		}
+	}
+	if len(m.Servers) > 0 && m.Clients == nil && configs.Present() == nil {
+		warnings = append(warnings, "no client has a config here, so none was written; list yours in the manifest, as in 'clients: [claude-code]'")
+	}
+	for _, key := range notEnforced {
+		if m.Doc != nil && m.Doc.Has("policy", key) {
+			warnings = append(warnings, "policy."+key+" is not enforced by this version")
+		}
+	}
+	return warnings
+}
+
+var notEnforced = []string{
+	"minTrustScore", "blockOnScoreDrop", "blockInstallScripts", "allowUrlServers", "requireProvenance", "maxSeverity", "allow", "deny", "confine",
+}
