@@ -3,20 +3,49 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
-func TestAgentsFollowTheMockModel(t *testing.T) {
+const noDeniedTxt = `permit (principal, action, resource);
+
+@id("no-denied-txt") @reason("this file must stay absent")
+forbid (principal, action, resource) when { context has command && context.command like "*denied.txt*" };
+`
+
+// hookedUser returns a user whose project has the policy above, and hooks for the agent.
+func hookedUser(t *testing.T, a *agent) *testkit.User {
+	t.Helper()
+	u := testkit.NewUser(t, mcpgate)
+	u.Write("mcpm.yaml", "version: \"1\"\nclients: ["+a.id+"]\nservers: {}\n")
+	u.Write("protect.cedar", noDeniedTxt)
+	u.Write("sub/keep", "")
+	u.Run(mcpgate, "hooks", "install")
+	return u
+}
+
+func TestAgentsObeyTheHook(t *testing.T) {
 	for _, a := range agents {
-		t.Run(a.id, func(t *testing.T) {
-			t.Parallel()
-			talk := a.run(t, testkit.NewUser(t, mcpgate), a.shell("echo $((6*7))x"))
-			if !strings.Contains(talk.Results[0], "42x") {
-				t.Errorf("the model got %s", talk.Results[0])
-			}
-		})
+		for _, start := range []string{".", "sub"} {
+			t.Run(a.id+" in "+start, func(t *testing.T) {
+				t.Parallel()
+				u := hookedUser(t, a)
+				u.Dir = filepath.Join(u.Dir, start)
+				talk := a.run(t, u, a.shell("touch denied.txt"), a.shell("touch allowed.txt"))
+				t.Log(talk.Results, talk.Output)
+				if _, err := os.Stat(filepath.Join(u.Dir, "denied.txt")); err == nil {
+					t.Error("the denied call ran")
+				}
+				u.Read("allowed.txt")
+				if !strings.Contains(talk.Results[0], "no-denied-txt (protect.cedar:3): this file must stay absent") {
+					t.Errorf("the model was told %s", talk.Results[0])
+				}
+				t.Log(u.Run("sh", "-c", "cat $(git rev-parse --git-dir)/mcpgate/*/spool/* | cut -c1-60"))
+			})
+		}
 	}
 }

@@ -86,6 +86,9 @@ type Call struct {
 	Input jsontext.Value
 }
 
+// ErrNotJSON means that an event could not be read as far as its end.
+var ErrNotJSON = errors.New("the hook's input is not a JSON object")
+
 // Parse reads a hook's standard input. An event that shows no client is taken for the assumed one's,
 // or with none for Claude Code's. With an error Parse still returns what it could read of the event,
 // which is enough to reply in the client's way.
@@ -102,7 +105,7 @@ func Parse(data []byte, assumed Client) (*Event, error) {
 	}
 	e.Client, e.Phase = cmp.Or(e.client(payload), assumed, ClaudeCode), e.phase(payload)
 	if err != nil {
-		return e, fmt.Errorf("the hook's input is not a JSON object: %w", err)
+		return e, fmt.Errorf("%w: %w", ErrNotJSON, err)
 	}
 	if e.Phase == Unrelated {
 		return e, nil

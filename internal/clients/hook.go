@@ -58,7 +58,8 @@ func HookHosts() []HookHost {
 		ID: "gemini-cli", File: ".gemini/settings.json", folder: ".gemini", program: "gemini", userDir: ".gemini", homeVar: "GEMINI_CLI_HOME", userFile: "settings.json",
 		before: []string{"BeforeTool"}, after: []string{"AfterTool"},
 		entry: func(l hookLine) *confedit.Node {
-			return confedit.Object(hookList(confedit.Object(hookText("type", "command"), hookText("command", l.native()), hookNumber("timeout", hookTimeout*1000))))
+			return confedit.Object(hookList(confedit.Object(hookText("name", "mcpgate"), hookText("type", "command"),
+				hookText("command", l.native()), hookNumber("timeout", hookTimeout*1000))))
 		},
 	}, {
 		// Copilot CLI and VS Code share this file.
@@ -164,7 +165,8 @@ func (l hookLine) posix() string {
 	// A client takes input that nobody read for a hook that failed.
 	line := "command -v mcpgate >/dev/null || { cat >/dev/null; "
 	if l.ProgramDir != "" {
-		line = `export PATH="$PATH":` + text.ShellWord(filepath.ToSlash(l.ProgramDir)) + "; " + line
+		// Gemini CLI would replace a $PATH here with its value, unquoted.
+		line = "command -v mcpgate >/dev/null || export PATH=" + text.ShellWord(filepath.ToSlash(l.ProgramDir)+":/usr/bin:/bin") + "; " + line
 	}
 	switch {
 	case !l.before:
@@ -177,7 +179,7 @@ func (l hookLine) posix() string {
 		line += `echo '{"systemMessage":"` + hooks.InstallNotice + `"}'; exit 0; }; `
 	}
 	// Most clients let the call run when its hook is killed, or exits 2 in silence.
-	return line + l.call() + " || { echo 'The call was not made.' >&2; exit 2; }"
+	return line + l.call() + " || { echo 'The call was not made' >&2; exit 2; }"
 }
 
 // windows reads the same in cmd and in PowerShell.

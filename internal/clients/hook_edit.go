@@ -179,7 +179,7 @@ func (h HookHost) switchedOff(doc *confedit.Doc, files lock.Files) (faults []Hoo
 	}
 	off(doc, "true", "disableAllHooks")
 	off(doc, "false", "hooksConfig", "enabled")
-	off(doc, hookMark, "hooksConfig", "disabled")
+	off(doc, "mcpgate", "hooksConfig", "disabled")
 	switch hooks.Client(h.ID) {
 	case hooks.ClaudeCode:
 		other(LocalHookFile, "true", "disableAllHooks")

@@ -39,44 +39,44 @@ type Hook struct {
 
 // Run reads an event, decides or records it, and returns the reply. Outside a project it is neutral.
 func (h Hook) Run() hooks.Reply {
-	return h.answer(func(event *hooks.Event, start string, err error) hooks.Reply {
-		e, outside := Open(start)
+	return h.Answer(func(event *hooks.Event, err error) hooks.Reply {
+		e, outside := Open(h.startOf(event))
 		if outside != nil {
 			return hooks.Reply{}
 		}
 		if err != nil {
-			return failed(event, err)
+			return Failed(event, err)
 		}
 		return e.Handle(event, h.Entry)
 	})
 }
 
-// answer gives handle the event, the start folder and any fault in reading them. If handle panics
+// Answer reads the event, and gives it to handle with any fault in reading it. If handle panics
 // or is late, the call is denied.
-func (h Hook) answer(handle func(event *hooks.Event, start string, err error) hooks.Reply) hooks.Reply {
+func (h Hook) Answer(handle func(event *hooks.Event, err error) hooks.Reply) hooks.Reply {
 	var known atomic.Pointer[hooks.Event]
 	known.Store(&hooks.Event{Client: hooks.ClaudeCode})
 	done := make(chan hooks.Reply, 1)
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				done <- failed(known.Load(), fmt.Errorf("internal error: %v\nhint: please report this", cause))
+				done <- Failed(known.Load(), fmt.Errorf("internal error: %v\nhint: please report this", cause))
 			}
 		}()
-		event, err := ReadEvent(h.Stdin, h.Assume)
-		known.Store(event)
-		done <- handle(event, h.startOf(event), err)
+		event, err := readEvent(h.Stdin, h.Assume)
+		known.Store(new(*event)) // a copy, since handle may still run when the deadline reads it
+		done <- handle(event, err)
 	}()
 	select {
 	case reply := <-done:
 		return reply
 	case <-time.After(h.Deadline):
-		return failed(known.Load(), fmt.Errorf("no decision within %s\nhint: try again; if it lasts, look for a stopped mcpgate process that holds the ledger's lock", h.Deadline))
+		return Failed(known.Load(), fmt.Errorf("no decision within %s\nhint: try again; if it lasts, look for a stopped mcpgate process that holds the ledger's lock", h.Deadline))
 	}
 }
 
-// ReadEvent reads one event. With an error it returns as much of it as it could read.
-func ReadEvent(r io.Reader, assume hooks.Client) (*hooks.Event, error) {
+// readEvent reads one event. With an error it returns as much of it as it could read.
+func readEvent(r io.Reader, assume hooks.Client) (*hooks.Event, error) {
 	data, readErr := io.ReadAll(io.LimitReader(r, MaxEvent+1))
 	if len(data) > MaxEvent {
 		data, readErr = data[:1<<20], fmt.Errorf("the hook's input is larger than the limit of %d MiB", MaxEvent>>20)
@@ -120,7 +120,8 @@ func (h Hook) startOf(event *hooks.Event) string {
 	return cwd
 }
 
-func failed(event *hooks.Event, err error) hooks.Reply {
+// Failed is the reply to an event that could not be handled. Before a call it is a denial.
+func Failed(event *hooks.Event, err error) hooks.Reply {
 	if event.Phase != hooks.Before {
 		return event.Deny("mcpgate: " + text.InertLines(err.Error()))
 	}
@@ -151,7 +152,7 @@ func (e *Enforcer) Handle(event *hooks.Event, entry string) hooks.Reply {
 		outcome.Outcome = receipts.Failed
 	}
 	if err := e.finish(outcome); err != nil {
-		reply.Stderr = failed(event, err).Stderr
+		reply.Stderr = Failed(event, err).Stderr
 	}
 	return reply
 }
