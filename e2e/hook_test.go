@@ -36,7 +36,6 @@ func TestAgentsObeyTheHook(t *testing.T) {
 				u := hookedUser(t, a)
 				u.Dir = filepath.Join(u.Dir, start)
 				talk := a.run(t, u, a.shell("touch denied.txt"), a.shell("touch allowed.txt"))
-				t.Log(talk.Results, talk.Output)
 				if _, err := os.Stat(filepath.Join(u.Dir, "denied.txt")); err == nil {
 					t.Error("the denied call ran")
 				}
@@ -44,7 +43,6 @@ func TestAgentsObeyTheHook(t *testing.T) {
 				if !strings.Contains(talk.Results[0], "no-denied-txt (protect.cedar:3): this file must stay absent") {
 					t.Errorf("the model was told %s", talk.Results[0])
 				}
-				t.Log(u.Run("sh", "-c", "cat $(git rev-parse --git-dir)/mcpgate/*/spool/* | cut -c1-60"))
 			})
 		}
 	}

@@ -64,6 +64,9 @@ func (h Hook) Answer(handle func(event *hooks.Event, err error) hooks.Reply) hoo
 			}
 		}()
 		event, err := readEvent(h.Stdin, h.Assume)
+		if !filepath.IsAbs(event.Dir) {
+			event.Dir, _ = filepath.Abs(filepath.Join(h.Start, event.Dir)) // without a working directory it is the project's root
+		}
 		known.Store(new(*event)) // a copy, since handle may still run when the deadline reads it
 		done <- handle(event, err)
 	}()

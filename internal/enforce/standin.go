@@ -83,7 +83,9 @@ type StandIn struct {
 type Format string
 
 // Choices lists the formats.
-func (Format) Choices() []string { return []string{"claude", "codex", "gemini", "cursor", "grok", "hermes"} }
+func (Format) Choices() []string {
+	return []string{"claude", "codex", "gemini", "cursor", "grok", "hermes"}
+}
 
 func (f Format) client() hooks.Client {
 	switch f {
