@@ -36,6 +36,8 @@ type Decision struct {
 	// Input is published as a salted digest. It is kept on this machine, as is Local: whatever else
 	// is needed to judge the call again.
 	Input, Local []byte
+	// Output is for a call that is recorded only after it ran. It is as in [Outcome].
+	Output []byte
 }
 
 // An Outcome is what came of a call.
@@ -50,6 +52,9 @@ type Outcome struct {
 
 // A Recorder signs receipts and appends them. Any number of goroutines and processes may record at once.
 type Recorder struct {
+	// Written, if set, is given each receipt's line. It must not keep the bytes, nor call the recorder.
+	Written func(line []byte)
+
 	store store
 	// log is the one file of a plain folder. If it is empty, receipts go to the store's spool.
 	log     string
@@ -94,7 +99,9 @@ func (r *Recorder) Decide(d Decision) (requestID string, err error) {
 		Decision: d.Decision, Reason: d.Reason, Rules: d.Rules, Policy: d.Policy,
 	}
 	e := entry{payload: &p, decision: &d, id: id}
-	p.Input = e.hash(d.Input)
+	if p.Input = e.hash(d.Input); d.Output != nil {
+		p.Output = receipts.Salted(e.salt[:], d.Output)
+	}
 	if d.CallID != "" {
 		g := gistOf(&d)
 		e.news = func(b *bucket) bool { return b.decide(g) }
@@ -112,6 +119,14 @@ func (r *Recorder) Finish(o Outcome) error {
 		p.RequestID = hex.EncodeToString(e.id[:])
 	}
 	return r.record(&e)
+}
+
+// KeyID loads the key, and returns the id that receipts will carry.
+func (r *Recorder) KeyID() (string, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := r.refresh()
+	return r.key.ID, err
 }
 
 // Close releases the recorder's files. All that it recorded is written already.
@@ -151,18 +166,26 @@ func (e *entry) hash(data []byte) receipts.Hash {
 func (r *Recorder) record(e *entry) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if now := time.Now(); now.Sub(r.keyRead) > maxHold {
-		r.release()
-		if err := r.loadKey(); err != nil {
-			return err
-		}
-		r.keyRead = now
+	if err := r.refresh(); err != nil {
+		return err
 	}
 	if err := r.write(e); err != nil {
 		r.release()
 		return fmt.Errorf("cannot write a receipt: %w\nhint: check the folder's permissions and free space", err)
 	}
 	return nil
+}
+
+func (r *Recorder) refresh() error {
+	if time.Since(r.keyRead) <= maxHold {
+		return nil
+	}
+	r.release()
+	err := r.loadKey()
+	if err == nil {
+		r.keyRead = time.Now()
+	}
+	return err
 }
 
 func (r *Recorder) loadKey() (err error) {
@@ -208,8 +231,14 @@ func (r *Recorder) write(e *entry) error {
 		return err
 	}
 	r.detailsSize += int64(len(r.scratch))
-	if err := r.chain.add(r.key, p); err != nil || e.news == nil {
+	if err := r.chain.add(r.key, p); err != nil {
 		return err
+	}
+	if r.Written != nil {
+		r.Written(r.chain.line)
+	}
+	if e.news == nil {
+		return nil
 	}
 	// This comes last, so that a kill can repeat a receipt but never lose one.
 	return r.bucket.save(r.calls)

@@ -7,6 +7,7 @@
 //	mcpgate/<project>/details/          salts and inputs, which never leave the machine
 //	mcpgate/<project>/calls             the latest call ids, so that each is recorded once
 //	mcpgate/<project>/sealed/           a copy of each segment sealed here, until it is pruned
+//	mcpgate/<project>/memo.json         what sealing has learnt of history; it can be deleted
 //
 // Sealing turns each chain into a segment under receipts/ and stages it. docs/ledger.md has the rules.
 package ledger
@@ -14,12 +15,14 @@ package ledger
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/mcpgate/mcpgate/internal/git"
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/safefile"
 )
@@ -35,52 +38,24 @@ func (s store) lock() (unlock func(), err error) { return safefile.Lock(s.path("
 // storesOf returns the stores of the project at root, the one in use last. A project has one under
 // the home folder for as long as it is in no repository.
 func storesOf(root string) ([]store, error) {
-	root = safefile.Resolve(root)
 	fallback, err := homeStore(root)
 	if err != nil {
 		return nil, err
 	}
-	for top := root; ; top = filepath.Dir(top) {
-		if common := commonDir(top); common != "" {
-			sum := sha256.Sum256([]byte(filepath.ToSlash(strings.TrimPrefix(root, top))))
-			return []store{fallback, store(filepath.Join(common, "mcpgate", hex.EncodeToString(sum[:6])))}, nil
-		}
-		if top == filepath.Dir(top) {
-			return []store{fallback}, nil
-		}
+	repo, err := git.Find(root)
+	if errors.Is(err, git.ErrNoRepo) {
+		return []store{fallback}, nil
+	} else if err != nil {
+		return nil, err
 	}
+	prefix, err := repo.Prefix(root)
+	sum := sha256.Sum256([]byte(prefix))
+	return []store{fallback, store(filepath.Join(repo.CommonDir, "mcpgate", hex.EncodeToString(sum[:6])))}, err
 }
 
 func homeStore(dir string) (store, error) {
 	path, err := home.Project(dir, "ledger")
 	return store(path), err
-}
-
-// commonDir returns the git directory that the work tree at top shares with its siblings, or "" if
-// top is not a work tree's. Starting git would take longer than all the rest of a hook.
-func commonDir(top string) string {
-	follow := func(dir, file, prefix string) string {
-		data, _ := safefile.Read(file)
-		target, ok := strings.CutPrefix(strings.TrimSpace(string(data)), prefix)
-		switch {
-		case !ok || target == "":
-			return ""
-		case filepath.IsAbs(target):
-			return target
-		}
-		return filepath.Join(dir, target)
-	}
-	dir := filepath.Join(top, ".git")
-	if linked := follow(top, dir, "gitdir: "); linked != "" {
-		dir = linked
-	}
-	if _, err := os.Lstat(filepath.Join(dir, "HEAD")); err != nil {
-		return ""
-	}
-	if common := follow(dir, filepath.Join(dir, "commondir"), ""); common != "" {
-		return common
-	}
-	return dir
 }
 
 // chains returns the numbers of the spool's files, in rising order.
