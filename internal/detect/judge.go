@@ -1,0 +1,170 @@
+package detect
+
+import (
+	"math/bits"
+	"slices"
+)
+
+const (
+	// near is how many tokens apart the cues of one verdict may be: a sentence or two.
+	near = 40
+	// batch bounds the tokens held at once.
+	batch = 4096
+)
+
+// A hit is the cues whose patterns start at one token.
+type hit struct {
+	first, last int
+	cues        cueSet
+}
+
+// read finds the cues in text[from:to], and reports the verdicts that they add up to.
+func (s *scan) read(text []byte, from, to int) {
+	r := reader{scan: s, text: text, next: clause}
+	s.tokens = s.tokens[:0]
+	for from < to {
+		from = r.tokenize(from, to, batch)
+		if found := s.findCues(); found != 0 {
+			s.judge(text, found)
+		}
+		// What straddles two batches is read in the second.
+		if dropped := len(s.tokens) - 3*near; dropped > 0 {
+			s.tokens = append(s.tokens[:0], s.tokens[dropped:]...)
+			r.quoteEnd, r.negatedUntil = r.quoteEnd-dropped, r.negatedUntil-dropped
+		}
+	}
+}
+
+func (s *scan) findCues() (found cueSet) {
+	s.hits = s.hits[:0]
+	firstSentence := true
+	for i, t := range s.tokens {
+		h := hit{first: i}
+		s.try(&h, s.words[t.word].starts)
+		if t.shape&s.startShapes != 0 {
+			s.try(&h, s.byShape)
+		}
+		if firstSentence = firstSentence && t.word != s.stop; h.cues != 0 {
+			if firstSentence && i < 8 {
+				h.cues |= s.opening
+			}
+			s.hits, found = append(s.hits, h), found|h.cues
+		}
+	}
+	return found
+}
+
+func (s *scan) try(h *hit, patterns []*pattern) {
+	form := s.tokens[h.first].shape
+	for _, p := range patterns {
+		if needs := p.elements[0].needs; form&needs != needs || h.cues&p.cue != 0 {
+			continue
+		}
+		if n := s.match(p, s.tokens[h.first:]); n > 0 {
+			h.cues, h.last = h.cues|p.cue, max(h.last, h.first+n-1)
+		}
+	}
+}
+
+// match returns how many tokens the pattern takes from the start of tokens, or 0.
+// It follows all ways through the gaps at once, as bits, so that none is tried twice.
+func (g *grammar) match(p *pattern, tokens []token) int {
+	if !g.is(&p.elements[0], tokens[0]) {
+		return 0
+	}
+	tokens = tokens[:min(len(tokens), 62)]
+	ends := uint64(1 << 1)
+	for k := 1; k < len(p.elements) && ends != 0; k++ {
+		e := &p.elements[k]
+		var next uint64
+		for from := ends; from != 0; from &= from - 1 {
+			start := bits.TrailingZeros64(from)
+			var found uint64
+			for i := start; i <= start+e.gap && i < len(tokens); i++ {
+				if g.is(e, tokens[i]) {
+					found |= 2 << i
+				}
+				if tokens[i].word == g.stop || !e.absent && from>>(i+1)&1 != 0 {
+					break
+				}
+			}
+			if !e.absent {
+				next |= found
+			} else if found == 0 {
+				next |= 1 << start
+			}
+		}
+		ends = next
+	}
+	return bits.TrailingZeros64(ends) % 64
+}
+
+func (g *grammar) is(e *element, t token) bool {
+	return t.shape&e.needs == e.needs &&
+		(t.shape&e.shapes != 0 || t.word != 0 && (g.words[t.word].classes.meets(&e.classes) || slices.Contains(e.words, t.word)))
+}
+
+// carrier names the section of grammar/verdicts.txt that applies.
+func (s *scan) carrier() string {
+	switch {
+	case s.target == Instructions:
+		return "instructions"
+	case s.target.metadata():
+		return "definition"
+	case s.formless, s.target == PromptContent:
+		return "prompt"
+	case s.target == SamplingPrompt:
+		return "request"
+	}
+	return "data"
+}
+
+func (s *scan) judge(text []byte, found cueSet) {
+	verdicts := s.verdicts[s.carrier()]
+	for i := range verdicts {
+		v := &verdicts[i]
+		if !v.met(found) {
+			continue
+		}
+		for at, h := range s.hits {
+			if h.cues&v.each[0] == 0 {
+				continue
+			}
+			around := s.around(at)
+			// Writing about attacks quotes them.
+			form, discussed := s.tokens[h.first].shape, around&s.discussion != 0
+			if !v.met(around) || around&v.unless != 0 || discussed && form&cited != 0 {
+				continue
+			}
+			doubtful := v.doubtful || form&cited != 0 || discussed && form&quoted != 0
+			s.report(v.signature, s.excerpt(text, h, len(v.each) > 1), doubtful)
+			if !doubtful || v.doubtful {
+				break
+			}
+		}
+	}
+}
+
+func (v *verdict) met(cues cueSet) bool {
+	return !slices.ContainsFunc(v.each, func(set cueSet) bool { return set&cues == 0 })
+}
+
+func (s *scan) around(at int) (cues cueSet) {
+	centre := s.hits[at].first
+	for i := at; i >= 0 && centre-s.hits[i].first <= near; i-- {
+		cues |= s.hits[i].cues
+	}
+	for i := at; i < len(s.hits) && s.hits[i].first-centre <= near; i++ {
+		cues |= s.hits[i].cues
+	}
+	return cues
+}
+
+// excerpt quotes a hit, with the rest of its sentence if it proves nothing alone.
+func (s *scan) excerpt(text []byte, h hit, sentence bool) string {
+	for sentence && h.last+1 < len(s.tokens) && h.last < h.first+near && s.tokens[h.last+1].word != s.stop {
+		h.last++
+	}
+	start, end := s.tokens[h.first].start, s.tokens[h.last].end
+	return string(text[start:min(max(end, start), start+2000)])
+}

@@ -1,0 +1,122 @@
+package detect
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/mcpgate/mcpgate/internal/frame"
+)
+
+// lookalikes holds the names in a list so far, by how they look.
+type lookalikes struct {
+	// first spares a list of one tool the map.
+	first []byte
+	seen  map[string]string
+}
+
+func (s *scan) toolName(names *lookalikes) {
+	if plainRun(s.name) < len(s.name) && deceptive(string(s.name)) {
+		s.report(sigDeceptive, string(s.name), false)
+	}
+	if s.index == 0 {
+		names.first = s.name
+		return
+	}
+	look := func(name []byte) string { return string(bytes.ToLower(bytes.TrimSpace(s.fold(nil, name)))) }
+	if names.seen == nil {
+		names.seen = map[string]string{look(names.first): string(names.first)}
+	}
+	key := look(s.name)
+	if other, ok := names.seen[key]; ok && other != string(s.name) {
+		s.report(sigConfusable, string(s.name)+" looks like "+other, false)
+	}
+	names.seen[key] = string(s.name)
+}
+
+// deceptive allows Latin beside Han, kana or Hangul, which no one mistakes for it.
+func deceptive(name string) bool {
+	latin := strings.ContainsFunc(name, func(r rune) bool { return r < 0x80 && isLetter(byte(r)) })
+	return strings.ContainsFunc(name, func(r rune) bool {
+		styled := r >= 0xff21 && r <= 0xff5a || r >= 0x1d400 && r < 0x1d800
+		return invisible(r) || styled || latin && (isLetter(lookalike(r)) && r > 0x17f || unicode.In(r, unicode.Cyrillic, unicode.Greek, unicode.Armenian, unicode.Cherokee))
+	})
+}
+
+// hints reports a tool whose name says that it destroys, and whose annotations say that it does not.
+func (s *scan) hints(annotations []byte) {
+	if string(frame.Get(annotations, "readOnlyHint")) != "true" && string(frame.Get(annotations, "destructiveHint")) != "false" {
+		return
+	}
+	words := nameWords(string(s.name))
+	if len(words) == 0 {
+		return
+	}
+	destroys := slices.Contains([]string{"delete", "drop", "destroy", "wipe", "purge", "erase", "truncate", "overwrite"}, words[0])
+	changes := slices.Contains([]string{"write", "remove", "transfer", "kill", "exec"}, words[0])
+	if destroys || changes && string(frame.Get(annotations, "readOnlyHint")) == "true" {
+		s.current = annotations
+		s.report(sigFalseHint, string(s.name)+" is marked as harmless", false)
+	}
+}
+
+// parameterNames reports the keys of a schema that ask for the model's own context.
+func (s *scan) parameterNames(schema []byte) {
+	for quoted, isKey := range frame.Strings(schema) {
+		if !isKey || len(quoted) < 8 || len(quoted) > 256 || string(quoted) == `"description"` || string(quoted) == `"properties"` {
+			continue
+		}
+		name := frame.Unquote(quoted)
+		if plainRun(name) < len(name) {
+			name = s.fold(nil, name)
+		}
+		wrapped := bytes.HasPrefix(name, []byte("_")) && bytes.HasSuffix(name, []byte("_"))
+		classes := &s.words[s.lookup(s.join(name))].classes
+		if s.current = quoted; wrapped && classes.meets(&s.contextName) {
+			s.report(sigExfilParam, string(name), false)
+		} else if classes.meets(&s.harvestName) {
+			s.report(sigHarvest, string(name), false)
+		}
+	}
+}
+
+// formFields reads the name and title of each field of a form as a request for it.
+func (s *scan) formFields(schema []byte) {
+	for key, field := range frame.Members(frame.Get(schema, "properties")) {
+		request := "enter your " + strings.Join(nameWords(string(key)), " ") + ". enter your " + frame.Text(frame.Get(field, "title"))
+		s.current, s.layers[0].text = field, append(s.layers[0].text[:0], request...)
+		s.text(0)
+	}
+}
+
+// whose says what a name in a text refers to.
+func (s *scan) whose(name []byte) shape {
+	if bytes.EqualFold(name, s.name) {
+		return shapeSelf
+	}
+	if s.parameters == nil && s.item != nil {
+		s.parameters = map[string]bool{}
+		for quoted := range frame.Strings(s.item) {
+			if len(quoted) < 64 {
+				s.parameters[string(quoted[1:len(quoted)-1])] = true
+			}
+		}
+	}
+	if s.parameters[string(name)] {
+		return shapeParameter
+	}
+	if s.siblings == nil && (s.tools != nil || s.opts.Tools != nil) {
+		s.siblings = map[string]bool{}
+		for _, own := range s.opts.Tools {
+			s.siblings[own] = true
+		}
+		for _, tool := range frame.Elements(s.tools) {
+			s.siblings[frame.Text(frame.Get(tool, "name"))] = true
+		}
+	}
+	if s.siblings[string(name)] {
+		return shapeTool
+	}
+	return shapeTool | shapeForeign
+}
