@@ -28,7 +28,7 @@ const (
 	clientCapabilities = `{"roots":{"listChanged":true},"sampling":{"tools":{}},"elicitation":{"form":{},"url":{}},` +
 		`"tasks":{"list":{},"cancel":{},"requests":{"sampling":{"createMessage":{}},"elicitation":{"create":{}}}},` +
 		`"extensions":{"io.modelcontextprotocol/tasks":{},"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]}}}`
-	modernMeta = `{"` + MetaVersion + `":"` + modernVersion + `","` + metaClientInfo + `":` + clientInfo + `,"` + MetaCapabilities + `":` + clientCapabilities + `}`
+	modernMeta = `{"` + MetaVersion + `":"` + modernVersion + `","` + MetaClientInfo + `":` + clientInfo + `,"` + MetaCapabilities + `":` + clientCapabilities + `}`
 )
 
 // probeTime is how long a server may be silent on server/discover before it is taken for a legacy one.

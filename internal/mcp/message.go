@@ -13,7 +13,7 @@ const (
 	MetaVersion      = "io.modelcontextprotocol/protocolVersion"
 	MetaCapabilities = "io.modelcontextprotocol/clientCapabilities"
 	MetaServerInfo   = "io.modelcontextprotocol/serverInfo"
-	metaClientInfo   = "io.modelcontextprotocol/clientInfo"
+	MetaClientInfo   = "io.modelcontextprotocol/clientInfo"
 )
 
 // JSON-RPC's error codes.

@@ -25,7 +25,8 @@ const minValue = 6
 // folders ([lock.WorkspaceFolder], [lock.UserHome], [lock.DataDir]) and the secret variables.
 type Placeholders map[string]string
 
-func isFolder(name string) bool {
+// IsFolder reports whether a placeholder stands for a folder, and not for a secret.
+func IsFolder(name string) bool {
 	return name == lock.WorkspaceFolder || name == lock.UserHome || name == lock.DataDir
 }
 
@@ -37,9 +38,9 @@ func (p Placeholders) Hider() func(string) string {
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(p))) {
 		var forms []string
 		switch value := p[name]; {
-		case !isFolder(name) && len(value) >= minValue:
+		case !IsFolder(name) && len(value) >= minValue:
 			forms = []string{value, url.QueryEscape(value)}
-		case isFolder(name) && filepath.Dir(value) != value && value != "":
+		case IsFolder(name) && filepath.Dir(value) != value && value != "":
 			slashed := filepath.ToSlash(value)
 			forms = []string{value, safefile.Resolve(value), slashed, (&url.URL{Path: slashed}).EscapedPath()}
 		}
@@ -50,7 +51,7 @@ func (p Placeholders) Hider() func(string) string {
 	slices.SortStableFunc(all, func(a, b spelling) int { return cmp.Compare(len(b.text), len(a.text)) })
 	return func(s string) string {
 		for _, form := range all {
-			if isFolder(form.name) {
+			if IsFolder(form.name) {
 				s = replacePath(s, form.text, "${"+form.name+"}")
 			} else {
 				s = strings.ReplaceAll(s, form.text, "${"+form.name+"}")
@@ -84,7 +85,7 @@ func replacePath(s, path, with string) string {
 // honest text says "set ${API_TOKEN}" too, and must not come to hold the token.
 func (p Placeholders) Show(s string) string {
 	for name, value := range p {
-		if isFolder(name) {
+		if IsFolder(name) {
 			s = strings.ReplaceAll(s, "${"+name+"}", value)
 		}
 	}

@@ -146,9 +146,16 @@ func (r *remote) newExchange(body []byte, own bool) *exchange {
 
 // carry takes x to the server, in a new session if the old one is over.
 func (r *remote) carry(x *exchange) error {
+	// A request must not use a session that is half open.
+	if x.asks {
+		r.opening.Lock()
+	}
 	r.mu.Lock()
 	s, legacy := r.session, r.hello != nil
 	r.mu.Unlock()
+	if x.asks {
+		r.opening.Unlock()
+	}
 	switch m := x.only(); m.Method {
 	case "initialize":
 		r.opening.Lock()
