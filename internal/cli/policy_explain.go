@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/mcpgate/mcpgate/internal/enforce"
 	"github.com/mcpgate/mcpgate/policy"
 )
 
@@ -45,7 +46,12 @@ func policyExplainCommand(a *app) *cobra.Command {
 			if call.Dir, err = a.start(); err != nil {
 				return err
 			}
-			explanation := p.Explain(call)
+			var explanation policy.Explanation
+			if choice.path != "" {
+				explanation = p.Explain(call)
+			} else if explanation, err = enforce.Explain(p, call); err != nil {
+				return err
+			}
 			if asJSON {
 				return printJSON(a, explanation)
 			}
