@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"context"
+	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgate/mcpgate/internal/project"
+	"github.com/mcpgate/mcpgate/internal/text"
 )
 
 func init() {
@@ -37,7 +40,7 @@ func hooksUninstallCommand(a *app) *cobra.Command {
 	}, &project.HooksOptions{}, (*project.Project).UninstallHooks)
 }
 
-func (a *app) changesHooks(cmd *cobra.Command, opts *project.HooksOptions, change func(*project.Project, project.HooksOptions) (*project.HooksResult, error)) *cobra.Command {
+func (a *app) changesHooks(cmd *cobra.Command, opts *project.HooksOptions, change func(*project.Project, context.Context, project.HooksOptions) (*project.HooksResult, error)) *cobra.Command {
 	cmd.Args = cobra.NoArgs
 	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "list the files that would change, and write nothing")
 	cmd.Flags().BoolP("yes", "y", false, "accepted for scripts; nothing is asked")
@@ -46,7 +49,7 @@ func (a *app) changesHooks(cmd *cobra.Command, opts *project.HooksOptions, chang
 		if err != nil {
 			return err
 		}
-		result, err := change(p, *opts)
+		result, err := change(p, cmd.Context(), *opts)
 		if err == nil {
 			a.printHooks(result, opts.DryRun)
 		}
@@ -71,13 +74,18 @@ func (a *app) printHooks(result *project.HooksResult, dryRun bool) {
 		}
 		a.printf("%s %s%s", verb, c.Path, whose)
 	}
-	if len(result.Changes) == 0 {
+	switch {
+	case result.GitHook != "" && dryRun:
+		a.printf("would change git's hook %s", result.GitHook)
+	case result.GitHook != "":
+		a.printf("changed git's hook %s", result.GitHook)
+	case len(result.Changes) == 0:
 		a.printf("nothing to change")
 	}
 	if len(result.Clients) > 0 {
 		a.printf("agent hooks: %s", strings.Join(result.Clients, ", "))
 	}
 	for _, advice := range result.Advice {
-		a.printf("%s", advice)
+		fmt.Fprintln(a.stdout, text.InertLines(advice))
 	}
 }

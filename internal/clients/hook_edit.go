@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -62,27 +63,31 @@ func (h HookHost) AddHooks(file string, data []byte, style HookStyle) ([]byte, e
 	return doc.Bytes(), nil
 }
 
+// HasHooks reports whether a hook file shows any sign of mcpgate's entries.
+func HasHooks(data []byte) bool { return bytes.Contains(text.Decode(data), []byte("mcpgate hook")) }
+
 // RemoveHooks returns a hook file without mcpgate's entries, or nil if it held nothing else.
 func (h HookHost) RemoveHooks(file string, data []byte) ([]byte, error) {
-	if h.entry == nil || data == nil {
+	if !HasHooks(data) {
+		return data, nil
+	}
+	if h.entry == nil {
 		return nil, nil
 	}
 	doc, err := confedit.Parse(file, data)
 	if err != nil {
 		return nil, err
 	}
-	found := false
 	for _, event := range doc.Get("hooks").Children() {
 		if !slices.ContainsFunc(event.Items, ownHook) {
 			continue
 		}
-		found = true
 		if err := errors.Join(removeOwnHooks(doc, "hooks", event.Key), removeIfEmpty(doc, "hooks", event.Key), removeIfEmpty(doc, "hooks")); err != nil {
 			return nil, err
 		}
 	}
 	left := doc.Get().Children()
-	if _, commented := doc.Comment(); found && !commented && (len(left) == 0 || h.versioned && len(left) == 1 && left[0].Key == "version") {
+	if _, commented := doc.Comment(); !commented && (len(left) == 0 || h.versioned && len(left) == 1 && left[0].Key == "version") {
 		return nil, nil
 	}
 	return doc.Bytes(), nil

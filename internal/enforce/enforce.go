@@ -231,7 +231,7 @@ func (e *Enforcer) record(r *rules, req *request, v *Verdict) error {
 	if err != nil {
 		return err
 	}
-	d := ledger.Decision{CallID: req.id, Tool: req.tool, Guard: req.guard, Policy: r.digest, Input: req.input, Local: appendLocal(nil, req.parts)}
+	d := ledger.Decision{CallID: req.id, Tool: req.tool, Guard: req.guard, Policy: r.digest, Input: req.input, Output: req.output, Local: appendLocal(nil, req.parts)}
 	d.Decision, d.Reason = v.published()
 	for _, rule := range v.decision.Rules {
 		d.Rules = append(d.Rules, rule.ID)

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/ledger"
 	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
@@ -33,25 +35,34 @@ type HooksResult struct {
 	Clients []string
 	// Changes with an absolute path are this user's own, and are not to be committed.
 	Changes []safefile.Change
+	// GitHook is the path of git's hook, if that changes.
+	GitHook string
 	// Advice is for the user to read: what gets published, and what is left for them to do.
 	Advice []string
 }
 
 // InstallHooks gives the agents' hooks to the project and to this user, and installs the git hook.
-func (p *Project) InstallHooks(opts HooksOptions) (*HooksResult, error) {
-	return p.changeHooks(opts, func() (*HooksResult, error) {
+func (p *Project) InstallHooks(ctx context.Context, opts HooksOptions) (*HooksResult, error) {
+	result, err := p.changeHooks(opts, func() (*HooksResult, error) {
 		manifest, err := p.manifestOrEmpty()
 		if err != nil {
 			return nil, err
 		}
 		return p.planHooks(manifest, p.Files(), opts.Clients)
 	})
+	if err == nil {
+		p.installGitHook(ctx, result, opts.DryRun)
+	}
+	return result, err
 }
 
 // UninstallHooks takes out all that [Project.InstallHooks] put in, but for what another of this
 // user's projects needs. The ledger stays.
-func (p *Project) UninstallHooks(opts HooksOptions) (*HooksResult, error) {
+func (p *Project) UninstallHooks(ctx context.Context, opts HooksOptions) (*HooksResult, error) {
 	result, err := p.changeHooks(opts, p.planUnhook)
+	if err == nil {
+		err = p.uninstallGitHook(ctx, result, opts.DryRun)
+	}
 	if err != nil || opts.DryRun {
 		return result, err
 	}
@@ -65,7 +76,7 @@ func (p *Project) UninstallHooks(opts HooksOptions) (*HooksResult, error) {
 
 // HooksInstalled reports whether this clone and this user have the hooks that the project has
 // committed. It is true of a project that has none.
-func (p *Project) HooksInstalled() bool {
+func (p *Project) HooksInstalled(ctx context.Context) bool {
 	hosts, err := clients.HookedHosts(p.Files())
 	if err != nil || len(hosts) == 0 {
 		return err == nil
@@ -74,7 +85,9 @@ func (p *Project) HooksInstalled() bool {
 	if err == nil {
 		changes, err = safefile.Pending(p.Root, changes)
 	}
-	return err == nil && len(changes) == 0
+	result := &HooksResult{}
+	p.installGitHook(ctx, result, true)
+	return err == nil && len(changes) == 0 && result.GitHook == ""
 }
 
 func (p *Project) changeHooks(opts HooksOptions, plan func() (*HooksResult, error)) (*HooksResult, error) {
@@ -103,8 +116,8 @@ func (p *Project) manifestOrEmpty() (*lock.Manifest, error) {
 	return manifest, err
 }
 
-// planHooks works out the agents' hook entries, and writes nothing. files may hold changes that are
-// planned already, since Gemini CLI keeps its servers and its hooks in one file.
+// planHooks works out the agents' hook entries and the ledger's attributes, and writes nothing. files
+// may hold changes that are planned already, since Gemini CLI keeps its servers and its hooks in one file.
 func (p *Project) planHooks(manifest *lock.Manifest, files lock.Files, only []string) (*HooksResult, error) {
 	hosts, err := p.hookHosts(manifest, files, only)
 	if err != nil {
@@ -112,7 +125,11 @@ func (p *Project) planHooks(manifest *lock.Manifest, files lock.Files, only []st
 	}
 	result := &HooksResult{}
 	if manifest.Policy.Records() {
-		result.Advice = append(result.Advice, ledgerNotice)
+		attributes, err := ledger.Attributes(files)
+		if err != nil {
+			return nil, err
+		}
+		result.Changes, result.Advice = []safefile.Change{attributes}, []string{ledgerNotice}
 	}
 	style := clients.HookStyle{Required: manifest.Policy.RequireHook}
 	for _, host := range hosts {
@@ -180,7 +197,11 @@ func (p *Project) hookHosts(manifest *lock.Manifest, files lock.Files, named []s
 }
 
 func (p *Project) planUnhook() (*HooksResult, error) {
-	result := &HooksResult{}
+	unmark, err := p.planUnmark()
+	if err != nil {
+		return nil, err
+	}
+	result := &HooksResult{Changes: unmark}
 	for _, host := range clients.HookHosts() {
 		data, err := orNone(p.Files().ReadFile(host.File))
 		if err == nil {

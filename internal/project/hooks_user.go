@@ -58,7 +58,7 @@ func (p *Project) planUserHooks(hosts []clients.HookHost) (changes []safefile.Ch
 		}
 		advice = append(advice, "mcpgate is not on PATH, where the committed hooks look for it: add "+filepath.Dir(program)+".")
 	}
-	note := userHooks{Version: 1, Root: p.Root}
+	note := userHooks{Version: 1, Root: p.Root, Files: []string{at.exclude}} // that file stands for the repository, and its git hook
 	for _, host := range hosts {
 		file := host.UserFile(at.home, at.top)
 		local := file == filepath.Join(at.top, clients.LocalHookFile)
@@ -68,12 +68,14 @@ func (p *Project) planUserHooks(hosts []clients.HookHost) (changes []safefile.Ch
 		if local && !safefile.Within(safefile.Resolve(at.top), safefile.Resolve(file)) {
 			return nil, nil, fmt.Errorf("%s leads out of the repository\nhint: replace the symlink with a real file or folder", file)
 		}
-		data, err := orNone(safefile.Read(file))
+		// A file of the user's that is broken, or managed and read-only, must not keep the project from its hooks.
+		data, err := readWritable(file)
 		if err == nil {
 			data, err = host.AddHooks(file, data, clients.HookStyle{Required: true, ProgramDir: filepath.Dir(program)})
 		}
 		if err != nil {
-			return nil, nil, err
+			advice = append(advice, fmt.Sprintf("Your own entry for %s is not installed, so only the committed one applies: %v", host.ID, err))
+			continue
 		}
 		changes, note.Files = append(changes, safefile.Change{Path: file, Data: data}), append(note.Files, file)
 		if local && at.exclude != "" {
@@ -89,6 +91,18 @@ func (p *Project) planUserHooks(hosts []clients.HookHost) (changes []safefile.Ch
 	return append(changes, safefile.Change{Path: at.note, Data: data, Mode: safefile.Private}), advice, err
 }
 
+func readWritable(file string) ([]byte, error) {
+	data, err := orNone(safefile.Read(file))
+	if data == nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(file, os.O_WRONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	return data, f.Close()
+}
+
 func (p *Project) planUserUnhook() (changes []safefile.Change, advice []string, err error) {
 	at, err := p.userPlaces()
 	if err != nil {
@@ -100,7 +114,7 @@ func (p *Project) planUserUnhook() (changes []safefile.Change, advice []string, 
 		if err != nil {
 			return nil, nil, err
 		}
-		if !bytes.Contains(old, []byte("mcpgate")) || file == filepath.Join(p.Root, host.File) {
+		if !clients.HasHooks(old) || file == filepath.Join(p.Root, host.File) {
 			continue
 		}
 		if other := neededElsewhere(file, at.note); other != "" {
