@@ -20,7 +20,6 @@ type Launch struct {
 
 	URL     string
 	Headers map[string]string
-	// Transport is empty where the entry leaves it to the client.
 	Transport lock.Transport
 }
 
@@ -146,12 +145,19 @@ func (e *Entry) readRemote(address *confedit.Node) {
 		e.Headers[authorization] = bearer + variable(name)
 	}
 	client := e.Config.Clients[0]
+	// Given no type, clients try both transports, and the address tells which will answer.
+	path, _, _ := strings.Cut(e.URL, "?")
+	path = strings.TrimSuffix(path, "/")
 	switch kind := transportOf(first(e.node, "type", "transport")); {
 	case kind == "ws":
 		e.Private = "the WebSocket transport"
 	case kind == "sse" || kind == "http":
 		e.Transport = lock.Transport(kind)
 	case address.Key == "httpUrl" || client.sseKey == "":
+		e.Transport = lock.StreamableHTTP
+	case strings.HasSuffix(path, "/sse"), client.httpKey != client.sseKey && address.Key == client.sseKey && !strings.HasSuffix(path, "/mcp"):
+		e.Transport = lock.SSE
+	default:
 		e.Transport = lock.StreamableHTTP
 	}
 	signIn := first(e.node, signInFields...)
@@ -208,6 +214,17 @@ func (e *Entry) Values() []Value {
 		}
 	}
 	return values
+}
+
+// Settings returns the names of the fields that hold something, and are not launch fields.
+func (e *Entry) Settings() []string {
+	var names []string
+	for _, m := range e.node.Items {
+		if !empty(m) && !slices.Contains(launchFields, m.Key) {
+			names = append(names, m.Key)
+		}
+	}
+	return names
 }
 
 // Written returns a string of the entry's [Launch] as the file spells it.

@@ -1,0 +1,45 @@
+package clients
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/detect"
+	"github.com/mcpgate/mcpgate/lock"
+)
+
+// A Secret is the place of a literal secret in an entry. It holds no part of the secret.
+type Secret struct {
+	// Kind reads well after "a literal". Where is the field, with the key or option in it.
+	Kind, Where string
+	Span        finding.Span
+	// Step says how to move it out of the file.
+	Step string
+}
+
+// Secrets returns the literal secrets in the entry, at most one for each value.
+func (e *Entry) Secrets() []Secret {
+	var secrets []Secret
+	for _, v := range e.Values() {
+		found := detect.Secrets(v.Name, v.Text)
+		if len(found) == 0 {
+			continue
+		}
+		where, name := v.Field, e.Name+"_TOKEN"
+		if v.Name != v.Field && v.Name != "" {
+			where += " " + detect.Redact(v.Name)
+		}
+		if v.Field == e.Config.Clients[0].envKey && lock.IsVariableName(v.Name) {
+			name = v.Name
+		} else if name = strings.TrimPrefix(lock.InputVariable(name), lock.InputVariable("")); !lock.IsVariableName(name) {
+			name = "MCP_" + name
+		}
+		step := fmt.Sprintf("set %s in your environment, and name it in env_vars or bearer_token_env_var in place of the value", name)
+		if reference, err := e.Config.Clients[0].write(variable(name)); err == nil {
+			step = fmt.Sprintf("set %s in your environment, and write %s in place of the value", name, reference)
+		}
+		secrets = append(secrets, Secret{Kind: found[0].Kind, Where: where, Span: v.Span, Step: step})
+	}
+	return secrets
+}
