@@ -24,6 +24,8 @@ type Doc struct {
 	file   string
 	source *finding.Source
 	root   *yaml.Node
+	// head and foot are the comments around the root.
+	head, foot string
 }
 
 // DecodeYAML reads one YAML document into the struct that into points to. An unknown or repeated
@@ -61,7 +63,7 @@ func parseYAML(file string, data []byte) (*Doc, error) {
 		case seen:
 			return nil, finding.BadInput(doc.span(node.Content[0]), "a second YAML document begins here", "remove the '---' above it")
 		default:
-			doc.root, seen = node.Content[0], true
+			doc.root, doc.head, doc.foot, seen = node.Content[0], node.HeadComment, node.FootComment, true
 		}
 	}
 }

@@ -28,7 +28,10 @@ func (c *candidate) container(words []string) bool {
 	if !ok || len(rest) == 0 {
 		return false
 	}
-	image, version := splitImage(rest[0])
+	image, version := lock.SplitImage(rest[0])
+	if before, after, found := strings.Cut(rest[0], ":${"); found {
+		image, version = before, "${"+after // the variable may have a colon of its own
+	}
 	c.labelPackage(lock.OCI, image, version)
 	for _, o := range global {
 		c.refuseOption(engine, o)
@@ -54,16 +57,4 @@ func (c *candidate) container(words []string) bool {
 	}
 	c.source.OCI, c.inputs.Args = image, rest[1:]
 	return true
-}
-
-// splitImage parts an image from its tag, its digest, or tag@digest.
-func splitImage(reference string) (image, version string) {
-	image, digest, _ := strings.Cut(reference, "@")
-	inVariable := false
-	for i := strings.LastIndexByte(image, '/') + 1; i < len(image); i++ {
-		if inVariable = image[i] == '{' || inVariable && image[i] != '}'; image[i] == ':' && !inVariable {
-			return image[:i], strings.TrimSuffix(image[i+1:]+"@"+digest, "@")
-		}
-	}
-	return image, digest
 }

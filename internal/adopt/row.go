@@ -56,6 +56,11 @@ func (c *candidate) labelPackage(kind lock.Kind, name, version string) {
 
 // mask hides the secrets in s, except for a stand-in that calls itself an example.
 func mask(s string) string {
+	for _, part := range lock.ParseTemplate(s) {
+		if part.Default != nil && len(detect.Secrets(part.Name, *part.Default)) > 0 {
+			s = strings.ReplaceAll(s, *part.Default, "[redacted]")
+		}
+	}
 	for _, secret := range slices.Backward(detect.Secrets("", s)) {
 		if !strings.HasPrefix(s[secret.Start:secret.End], "example-") {
 			s = s[:secret.Start] + "[redacted]" + s[secret.End:]

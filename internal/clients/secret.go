@@ -23,6 +23,11 @@ func (e *Entry) Secrets() []Secret {
 	var secrets []Secret
 	for _, v := range e.Values() {
 		found := detect.Secrets(v.Name, v.Text)
+		for _, part := range lock.ParseTemplate(v.Text) {
+			if part.Default != nil {
+				found = append(found, detect.Secrets(part.Name, *part.Default)...)
+			}
+		}
 		if len(found) == 0 {
 			continue
 		}

@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpgate/mcpgate/internal/adopt"
+	"github.com/mcpgate/mcpgate/internal/project"
+	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/lock"
+)
+
+func init() { register(inProject, initCommand) }
+
+func initCommand(a *app) *cobra.Command {
+	var opts project.InitOptions
+	var yes, dryRun, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Adopt the MCP servers in this folder's client configs, lock them, and guard them",
+		Long: "Read every client's config in this folder, show the plan, and ask. Then write the manifest and a starter\n" +
+			"policy, lock each server, point its entries at mcpgate, and install the hooks. A server that cannot be\n" +
+			"locked keeps its entry, and is recorded as unmanaged. If anything else fails, nothing is written.",
+		Example: "  mcpgate init --dry-run\n  mcpgate init --yes\n  mcpgate init --force     # adopt the entries that were added since",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			root, err := a.start()
+			if err != nil {
+				return err
+			}
+			p := &project.Project{Root: root, Manifest: lock.ManifestName, Progress: a.progressf}
+			plan, err := p.PlanInit(opts)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				if err := printJSON(a, map[string][]adopt.Row{"servers": plan.Found}); err != nil || dryRun {
+					return err
+				}
+				a.stdout = a.stderr
+			}
+			if plan.Starter && !yes && !dryRun && !a.interactive() {
+				if err := p.WriteStarter(plan); err != nil {
+					return err
+				}
+				a.printf("No client has a config here. Wrote a starter %s: add servers to it, and run 'mcpgate up'.", p.Manifest)
+				a.printf("For a policy and its hooks, run 'mcpgate policy init' and 'mcpgate hooks install'.")
+				return nil
+			}
+			a.printInitPlan(plan)
+			switch {
+			case dryRun:
+				a.printf("Dry run: nothing was written.")
+				return nil
+			case !yes && !a.interactive():
+				return errors.New("nothing was written, since there is no terminal to ask on\nhint: add --yes to carry out the plan")
+			case !a.confirm(yes, "Go ahead?"):
+				a.printf("Nothing was written.")
+				return nil
+			}
+			result, err := p.Init(cmd.Context(), plan)
+			if err != nil {
+				return err
+			}
+			if a.printInit(result); result.Up.Failed() {
+				return exitCode(exitFindings)
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&yes, "yes", "y", false, "carry out the plan without asking")
+	flags.BoolVar(&opts.Force, "force", false, "adopt into a manifest that exists, keeping its servers, policy and comments")
+	flags.BoolVar(&opts.NoHooks, "no-hooks", false, "install neither the agents' hooks nor the git hook")
+	flags.BoolVar(&opts.Offline, "offline", false, "open no socket; a server that needs a registry stays unmanaged")
+	flags.BoolVar(&dryRun, "dry-run", false, "show the plan; write and start nothing")
+	flags.BoolVar(&asJSON, "json", false, "print the servers that were found as JSON")
+	return cmd
+}
+
+func (a *app) printInitPlan(plan *project.InitPlan) {
+	m, managed := plan.Manifest, false
+	a.printf("%s to adopt, for %s.", text.Count(len(plan.Adopted), "server"), strings.Join(m.Clients, ", "))
+	for _, name := range slices.Sorted(maps.Keys(plan.Adopted)) {
+		s, where := m.Servers[name], ""
+		if s.Clients != nil {
+			where = " (" + strings.Join(s.Clients, ", ") + ")"
+		}
+		if s.Unmanaged != "" {
+			a.printf("  %s%s: stays as it is, unmanaged: %s", name, where, s.Unmanaged)
+		} else {
+			managed = true
+			a.printf("  %s%s: %s", name, where, describeServer(s, ""))
+		}
+		for _, client := range s.Variants() {
+			a.printf("    in %s: %s", client, describeServer(s, client))
+		}
+		for _, note := range plan.Adopted[name] {
+			a.printf("    %s", note)
+		}
+	}
+	a.printf("")
+	if managed {
+		a.printf("Each server is started once, to record what it tells the model, and its entries become 'mcpgate run'.")
+		a.printf("From then on it starts in the project's root, with the variables named above and a base set (path, home,")
+		a.printf("locale, proxy). If it reads others from your shell, declare them under its env: in %s.", lock.ManifestName)
+	}
+	writes := lock.ManifestName + " and its lock"
+	if plan.Policy {
+		writes += ", and a starter " + lock.PolicyName
+	}
+	a.printf("This writes %s.", writes)
+	if !plan.NoHooks {
+		a.printf("It installs the agents' hooks, for the project and for you, and a git hook (--no-hooks leaves them out).")
+	}
+}
+
+// describeServer says in one line what a client will start. It names variables and headers without their values.
+func describeServer(s *lock.Server, client string) string {
+	setup := s.For(client)
+	words := []string{string(s.Kind()), strings.TrimSuffix(s.Target()+"@"+s.Version, "@")}
+	for _, with := range s.With {
+		words = append(words, "+"+with)
+	}
+	for _, arg := range setup.Args {
+		words = append(words, text.ShellWord(arg))
+	}
+	line := strings.Join(words, " ")
+	for _, part := range [][2]string{
+		{"options", strings.Join(setup.EngineArgs, " ")},
+		{"env", strings.Join(slices.Sorted(maps.Keys(setup.Env)), " ")},
+		{"headers", strings.Join(slices.Sorted(maps.Keys(setup.Headers)), " ")},
+		{"env file", setup.EnvFile},
+		{"in", setup.Cwd},
+	} {
+		if part[1] != "" {
+			line += "; " + part[0] + " " + part[1]
+		}
+	}
+	if setup.Off() {
+		line += "; disabled"
+	}
+	return line
+}
+
+func (a *app) printInit(result *project.InitResult) {
+	warn := func(format string, args ...any) {
+		fmt.Fprintln(a.stderr, "warning:", text.InertLines(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n  ")))
+	}
+	a.printf("")
+	for _, o := range result.Locked {
+		for _, warning := range o.Warnings {
+			warn("%s: %s", o.Name, warning)
+		}
+		switch {
+		case o.Err != nil:
+			warn("%s keeps its entry and is unmanaged; 'mcpgate init --force' tries again: %v", o.Name, o.Err)
+		case o.OAuth && !result.Manifest.Servers[o.Name].Guarded():
+			warn("%s has 'guard: false', so that your client signs in to it as before; its calls are not relayed", o.Name)
+		case o.Action == project.Added || o.Action == project.Updated:
+			a.printf("%s", strings.TrimSpace("locked "+o.Name+" "+o.Version))
+		}
+	}
+	for _, warning := range result.Up.Warnings {
+		warn("%s", warning)
+	}
+	for _, s := range result.Up.Servers {
+		if s.Problem != "" {
+			warn("%s", s.Problem)
+		}
+	}
+	for _, d := range result.Up.Entries {
+		if d.Reason != "" {
+			warn("%s: %q is left as it was: %s", d.File, d.Name, d.Reason)
+		}
+	}
+	for _, path := range result.Written {
+		if !strings.HasPrefix(path, lock.SurfaceDir) && !strings.HasPrefix(path, lock.DepsDir) {
+			a.printf("wrote %s", path)
+		}
+	}
+	if result.Hooks != nil {
+		a.printHooks(result.Hooks, false)
+	}
+	unmanaged := 0
+	for _, s := range result.Manifest.Servers {
+		if s.Unmanaged != "" {
+			unmanaged++
+		}
+	}
+	a.printf("%s locked, %d unmanaged. Run 'mcpgate verify', review the diff with %s/, and commit.",
+		text.Count(len(result.Manifest.Servers)-unmanaged, "server"), unmanaged, lock.SurfaceDir)
+}

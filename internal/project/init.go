@@ -1,0 +1,156 @@
+package project
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/workspace"
+	"github.com/mcpgate/mcpgate/lock"
+	"github.com/mcpgate/mcpgate/policy"
+)
+
+// An InitResult says what [Project.Init] did.
+type InitResult struct {
+	Manifest *lock.Manifest
+	// Locked has an outcome for each server that was tried. One that failed is now unmanaged.
+	Locked []Outcome
+	Up     *UpResult
+	// Hooks is nil if they were left out.
+	Hooks *HooksResult
+	// Written names the files that changed, but for those of the hooks.
+	Written []string
+}
+
+// WriteStarter writes the manifest of a plan that has no servers, and nothing else.
+func (p *Project) WriteStarter(plan *InitPlan) error {
+	if plan.Policy {
+		plan.Manifest.Policy.Cedar = ""
+	}
+	data, err := plan.manifestFile()
+	if err != nil {
+		return err
+	}
+	return safefile.Apply(p.Root, []safefile.Change{{Path: p.Manifest, Data: data}})
+}
+
+// Init carries out a plan that the user has seen: it locks the servers, and then writes the manifest,
+// the lock, the policy, the clients' configs and the hooks together, or none of them.
+func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error) {
+	unlock, err := p.exclusive()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	seen, err := plan.manifestFile()
+	if err != nil {
+		return nil, err
+	}
+	locked, err := p.lockAdopted(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	// Locking takes a while, and an entry that was edited meanwhile must not be written over.
+	if err := p.checkPlanHolds(plan.InitOptions, seen); err != nil {
+		return nil, err
+	}
+	data, err := plan.manifestFile()
+	if err != nil {
+		return nil, err
+	}
+	// The manifest goes first: after a kill, 'mcpgate up' can finish from it.
+	files := workspace.Overlay{Base: p.Files(), Changes: append([]safefile.Change{{Path: p.Manifest, Data: data}}, locked.Changes...)}
+	if plan.Policy {
+		starter, err := policy.Template("starter")
+		if err != nil {
+			return nil, err
+		}
+		files.Changes = slices.Insert(files.Changes, 0, safefile.Change{Path: lock.PolicyName, Data: starter})
+	}
+	stack, err := lock.Load(files, p.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	result, up := &InitResult{Manifest: stack.Manifest, Locked: locked.Servers}, UpOptions{Offline: plan.Offline}
+	if result.Up, err = p.planUp(stack, files, up); err != nil {
+		return nil, err
+	}
+	if err := p.checkLinks(result.Up.Changes); err != nil {
+		return nil, err
+	}
+	if files.Changes, err = safefile.Pending(p.Root, append(files.Changes, result.Up.Changes...)); err != nil {
+		return nil, err
+	}
+	for _, c := range files.Changes {
+		result.Written = append(result.Written, c.Path)
+	}
+	if !plan.NoHooks {
+		if result.Hooks, err = p.planHooks(stack.Manifest, files, nil); err != nil {
+			return nil, fmt.Errorf("%w\nhint: nothing was written; --no-hooks leaves the hooks out", err)
+		}
+		if result.Hooks.Changes, err = safefile.Pending(p.Root, result.Hooks.Changes); err != nil {
+			return nil, err
+		}
+		files.Changes = append(files.Changes, result.Hooks.Changes...)
+	}
+	if err := safefile.Apply(p.Root, files.Changes); err != nil {
+		return nil, err
+	}
+	result.Up.Servers, err = p.activate(ctx, stack, up)
+	return result, err
+}
+
+// lockAdopted locks the plan's servers, and records in its manifest what that finds out.
+func (p *Project) lockAdopted(ctx context.Context, plan *InitPlan) (*LockResult, error) {
+	locked, err := p.planLock(ctx, p.Files(), lock.Stack{Manifest: plan.Manifest, Lock: plan.lock}, LockOptions{Offline: plan.Offline})
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range locked.Servers {
+		switch _, adopted := plan.Adopted[o.Name]; {
+		case o.Err != nil && !adopted:
+			// Its entries start mcpgate already, so they could not be left to themselves.
+			return nil, fmt.Errorf("nothing was written, because %s could not be locked: %w", o.Name, o.Err)
+		case o.Err != nil:
+			plan.Manifest.Servers[o.Name].Unmanaged = o.Reason
+		case o.OAuth && adopted:
+			plan.Manifest.Servers[o.Name].Guard = new(false)
+		}
+	}
+	return locked, nil
+}
+
+func (p *Project) checkPlanHolds(opts InitOptions, seen []byte) error {
+	quiet := *p
+	quiet.Progress = func(string, ...any) {}
+	again, err := quiet.PlanInit(opts)
+	if err != nil {
+		return err
+	}
+	now, err := again.manifestFile()
+	if err == nil && !bytes.Equal(now, seen) {
+		return errors.New("a config changed after the plan was made, so nothing was written\nhint: run 'mcpgate init' again")
+	}
+	return err
+}
+
+// checkLinks refuses to write two clients' dialects into what is one file.
+func (p *Project) checkLinks(changes []safefile.Change) error {
+	first := map[string]safefile.Change{}
+	for _, c := range changes {
+		target := safefile.Resolve(filepath.Join(p.Root, c.Path))
+		if other, linked := first[target]; linked && !bytes.Equal(other.Data, c.Data) {
+			return fmt.Errorf("%s and %s are one file, and their clients need different entries\n"+
+				"hint: replace the link with a copy; 'mcpgate up' then keeps them in step", other.Path, c.Path)
+		}
+		first[target] = c
+	}
+	return nil
+}

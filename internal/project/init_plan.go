@@ -1,0 +1,129 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/mcpgate/mcpgate/internal/adopt"
+	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/lock"
+)
+
+const manifestHeader = `# The MCP servers that agents may use in this project. After a change, run 'mcpgate lock',
+# review the diff, and run 'mcpgate up'. 'mcpgate verify' checks that all of it agrees.
+
+`
+
+const starterExample = `# To add one, replace the line above with, for example:
+# servers:
+#   files:
+#     npm: "@modelcontextprotocol/server-filesystem"
+#     args: ["${workspaceFolder}"]
+`
+
+// defaultReleaseAgeHours outlasts most poisoned releases, which registries remove within hours.
+const defaultReleaseAgeHours = 24
+
+// InitOptions are the choices of [Project.PlanInit].
+type InitOptions struct {
+	// Force adopts into a manifest that exists, and replaces one that cannot be read.
+	Force   bool
+	NoHooks bool
+	Offline bool
+}
+
+// An InitPlan is what [Project.Init] will do. Making one starts nothing and opens no socket.
+type InitPlan struct {
+	*adopt.Plan
+	InitOptions
+	// Starter is set where there is nothing to go by: no client config and no usable manifest.
+	Starter bool
+	// Policy is set if the starter policy is to be written.
+	Policy bool
+
+	lock *lock.File
+	// old is the manifest's file, and unchanged its content as [lock.Manifest.Marshal] gave it.
+	old, unchanged []byte
+}
+
+// PlanInit reads the clients' configs, and works out the manifest that holds their servers.
+func (p *Project) PlanInit(opts InitOptions) (*InitPlan, error) {
+	configs, err := clients.Read(p.Files())
+	if err != nil {
+		return nil, err
+	}
+	home, _ := os.UserHomeDir() // without one, no path is taken to be under it
+	if home != "" && safefile.Resolve(home) == safefile.Resolve(p.Root) &&
+		slices.ContainsFunc(configs.Entries(), func(e *clients.Entry) bool { return e.Config.File != ".mcp.json" }) {
+		return nil, errors.New("this is your home folder, whose client configs serve every project\nhint: run 'mcpgate init' in a project's root")
+	}
+	plan := &InitPlan{InitOptions: opts}
+	stack, err := p.initialStack(plan, configs)
+	if err != nil {
+		return nil, err
+	}
+	m := stack.Manifest
+	plan.Starter, plan.lock = m.Doc == nil && configs.Present() == nil, stack.Lock
+	if plan.Plan, err = adopt.Into(stack, configs, adopt.Place{Files: p.Files(), Root: p.Root, Home: home}); err != nil {
+		return nil, err
+	}
+	if m.Doc == nil {
+		_, err = p.Files().ReadFile(lock.PolicyName)
+		plan.Policy = errors.Is(err, fs.ErrNotExist)
+		// Once it is named, a policy that goes missing denies.
+		m.Policy.Cedar = lock.PolicyName
+	}
+	return plan, nil
+}
+
+// initialStack returns what there is to adopt into: the project's manifest and lock, or a new manifest.
+func (p *Project) initialStack(plan *InitPlan, configs clients.Configs) (lock.Stack, error) {
+	fresh := lock.Stack{Manifest: &lock.Manifest{
+		Version: lock.ManifestVersion, Policy: lock.Policy{MinReleaseAgeHours: new(defaultReleaseAgeHours)}, Servers: map[string]*lock.Server{},
+	}}
+	var err error
+	switch plan.old, err = p.Files().ReadFile(p.Manifest); {
+	case errors.Is(err, fs.ErrNotExist):
+		return fresh, nil
+	case err != nil:
+		return fresh, err
+	case !plan.Force:
+		return fresh, fmt.Errorf("%s exists already\nhint: run 'mcpgate up' to use it, or 'mcpgate init --force' to adopt new entries into it", p.Manifest)
+	}
+	stack, err := p.Load()
+	if err == nil {
+		plan.unchanged, err = stack.Manifest.Marshal()
+		return stack, err
+	}
+	// A broken manifest is all that says what a guarded entry starts, so then it must be mended.
+	if stack.Manifest != nil || slices.ContainsFunc(configs.Entries(), func(e *clients.Entry) bool {
+		_, _, guarded := e.Guards()
+		return guarded
+	}) {
+		return stack, err
+	}
+	p.Progress("warning: %s cannot be read, and will be replaced", p.Manifest)
+	return fresh, nil
+}
+
+// manifestFile returns the manifest as it is to be saved.
+func (plan *InitPlan) manifestFile() ([]byte, error) {
+	m := plan.Manifest
+	data, err := m.Marshal()
+	switch {
+	case err != nil:
+		return nil, err
+	case bytes.Equal(data, plan.unchanged):
+		return plan.old, nil
+	case m.Doc != nil:
+		return m.Rewrite()
+	case len(m.Servers) == 0:
+		data = append(data, starterExample...)
+	}
+	return append([]byte(manifestHeader), data...), nil
+}
