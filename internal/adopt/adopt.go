@@ -73,7 +73,9 @@ func recognise(e *clients.Entry, at Place) *candidate {
 	} else {
 		c.local(at)
 	}
-	c.validate()
+	if c.validate(); c.problem == "" && e.Unheeded != nil {
+		c.notef("%s ignores its %s, which will go", client.Name, strings.Join(e.Unheeded, " and "))
+	}
 	return c
 }
 

@@ -161,6 +161,15 @@ func TestDifferencesBetweenClients(t *testing.T) {
 	}
 }
 
+func TestAFieldThatTheClientIgnoresDoesNotComeAlive(t *testing.T) {
+	entry := `{"mcpServers": {"x": {"command": "a", "cwd": "src"}}}`
+	plan := adopt(t, files{".mcp.json": entry, ".cursor/mcp.json": entry})
+	got := oneLine(t, plan.Manifest.Servers["x"]) + oneLine(t, plan.Adopted["x"])
+	if want := "{command: a, overrides: {cursor: {cwd: src}}}[Claude Code ignores its cwd, which will go]"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestASecretIsNeverCopied(t *testing.T) {
 	token := "ghp_" + strings.Repeat("aB3xZ9", 6)
 	for _, e := range []string{

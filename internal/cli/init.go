@@ -132,6 +132,7 @@ func describeServer(s *lock.Server, client string) string {
 	}
 	line := strings.Join(words, " ")
 	for _, part := range [][2]string{
+		{"program", s.Bin},
 		{"options", strings.Join(setup.EngineArgs, " ")},
 		{"env", strings.Join(slices.Sorted(maps.Keys(setup.Env)), " ")},
 		{"headers", strings.Join(slices.Sorted(maps.Keys(setup.Headers)), " ")},

@@ -48,13 +48,13 @@ type layout struct {
 	byName bool
 	// inherits is set where a server is known to get the client's whole environment.
 	inherits bool
-	// cwd and envFile are set where the client heeds those fields.
-	cwd, envFile bool
+	// cwd and envFile are set where the client is known to heed those fields, and ignoresCwd where it is known not to.
+	cwd, envFile, ignoresCwd bool
 	// enabled is set where "enabled": false is known to keep a server from starting.
 	enabled bool
 }
 
-var portable = layout{http: "http", sse: "sse", httpKey: "url", sseKey: "url", envKey: "env", inherits: true}
+var portable = layout{http: "http", sse: "sse", httpKey: "url", sseKey: "url", envKey: "env", inherits: true, ignoresCwd: true}
 
 // All is the table of clients. Where two read one file, the first decides how it is written.
 var All = []*Client{

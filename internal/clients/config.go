@@ -88,6 +88,9 @@ func (cs Configs) find(file string) *Config {
 	return nil
 }
 
+// maxEntries bounds the servers of one file. Clients struggle with a hundred.
+const maxEntries = 2000
+
 // parked is the key to which mcpm moves the entries that it disables.
 const parked = "_mcpmDisabledServers"
 
@@ -111,13 +114,16 @@ func (c *Config) load(readFile func(string) ([]byte, error)) error {
 		switch {
 		case group.Kind != confedit.ObjectKind:
 		case slices.Contains([]string{root, "mcpServers", "servers", "mcp_servers", parked}, group.Key):
+			if len(group.Items) > maxEntries {
+				return finding.BadInput(c.doc.KeySpan(group), fmt.Sprintf("more than the limit of %d servers", maxEntries), "check that this is the right file")
+			}
 			for _, n := range group.Items {
 				// Anything but an object starts nothing: people keep notes in keys such as "//".
 				if n.Kind == confedit.ObjectKind && (group.Key == root || launches(n)) {
 					c.Entries = append(c.Entries, c.entry(n, group.Key))
 				}
 			}
-		case strings.HasSuffix(c.File, "mcp.json") && launches(group):
+		case strings.HasSuffix(c.File, "mcp.json") && launches(group) && len(c.Entries) < maxEntries:
 			c.Entries = append(c.Entries, c.entry(group))
 		}
 	}

@@ -18,8 +18,8 @@ type Launch struct {
 	Env          map[string]string
 	Cwd, EnvFile string
 
-	URL     string
-	Headers map[string]string
+	URL       string
+	Headers   map[string]string
 	Transport lock.Transport
 }
 
@@ -29,8 +29,9 @@ type Entry struct {
 	Name   string
 	// Span is that of the name.
 	Span finding.Span
-	// Launch leaves out the fields that the client ignores.
 	Launch
+	// Unheeded names the launch fields that the client ignores, and that Launch so leaves out.
+	Unheeded []string
 	// Disabled is set if the entry says so, whether or not the client heeds that.
 	Disabled bool
 	// Parked is set for an entry that mcpm disabled by moving it out of the client's sight.
@@ -127,15 +128,32 @@ func (e *Entry) readLocal() {
 			e.Env[name] = variable(name)
 		}
 	}
-	if client.cwd {
+	e.skip("headers", "http_headers", map[string]string{"env": "environment", "environment": "env"}[client.envKey])
+	if client.ignoresCwd {
+		e.skip("cwd")
+	} else {
 		e.Cwd = e.template(e.node.Get("cwd"))
 	}
 	if client.envFile {
 		e.EnvFile = e.template(e.node.Get("envFile"))
+	} else {
+		e.skip("envFile")
+	}
+}
+
+// skip notes those of the fields that the entry has, which its client does not heed.
+func (e *Entry) skip(fields ...string) {
+	for _, field := range fields {
+		if !empty(e.node.Get(field)) {
+			e.Unheeded = append(e.Unheeded, field)
+		}
 	}
 }
 
 func (e *Entry) readRemote(address *confedit.Node) {
+	if e.skip("args", "env", "environment", "envFile", "cwd"); !empty(e.node.Get("command")) {
+		e.Private = "both a command and a URL"
+	}
 	e.URL = e.template(address)
 	e.Headers = e.templates(cmp.Or(first(e.node, "http_headers"), &confedit.Node{Key: "headers"}).Key)
 	for _, m := range e.list("env_http_headers", confedit.ObjectKind) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -26,7 +27,7 @@ type InitResult struct {
 	Written []string
 }
 
-// WriteStarter writes the manifest of a plan that has no servers, and nothing else.
+// WriteStarter writes the manifest of a plan that has no servers, and its empty lock.
 func (p *Project) WriteStarter(plan *InitPlan) error {
 	if plan.Policy {
 		plan.Manifest.Policy.Cedar = ""
@@ -35,7 +36,11 @@ func (p *Project) WriteStarter(plan *InitPlan) error {
 	if err != nil {
 		return err
 	}
-	return safefile.Apply(p.Root, []safefile.Change{{Path: p.Manifest, Data: data}})
+	empty, err := new(lock.File).Marshal()
+	if err != nil {
+		return err
+	}
+	return safefile.Apply(p.Root, []safefile.Change{{Path: p.Manifest, Data: data}, {Path: lock.PathFor(p.Manifest), Data: empty}})
 }
 
 // Init carries out a plan that the user has seen: it locks the servers, and then writes the manifest,
@@ -99,6 +104,9 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 	}
 	if err := safefile.Apply(p.Root, files.Changes); err != nil {
 		return nil, err
+	}
+	if _, err := exec.LookPath("mcpgate"); err != nil && len(result.Up.Changes) > 0 {
+		result.Up.Warnings = append(result.Up.Warnings, "mcpgate is not on your PATH, and the clients need it there to start these servers")
 	}
 	result.Up.Servers, err = p.activate(ctx, stack, up)
 	return result, err
