@@ -125,3 +125,10 @@ func TestDamagedLockIsReadOrPlaced(t *testing.T) {
 		}
 	})
 }
+
+func TestAccountShowsOnlyHosts(t *testing.T) {
+	got := account("npm error code E503\nnpm error GET https://u:hush@example.com:8/hush/@a%2fb?hush failed\nnpm error A complete log of this run is in /home\n")
+	if want := "  code E503\n  GET https://example.com:8 failed"; got != want || !errors.Is(&ToolError{Output: got}, finding.ErrNotChecked) {
+		t.Errorf("got %q, want %q, as a failure to check", got, want)
+	}
+}

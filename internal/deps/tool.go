@@ -2,6 +2,7 @@ package deps
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,14 +66,17 @@ func run(ctx context.Context, dir, tool, hint string, args []string, env ...stri
 	case ctx.Err() != nil:
 		return nil, finding.NotChecked(fmt.Errorf("%s did not finish: %w", tool, ctx.Err()))
 	}
+	return nil, &ToolError{Tool: tool, Output: cmp.Or(account(stderr.String()), "  "+err.Error())}
+}
+
+// account returns the first lines of a tool's complaint, less the parts of addresses in which tokens travel.
+func account(stderr string) string {
+	address := regexp.MustCompile(`(https?://)(?:[^\s/]*@)?([\w.:\[\]-]*)[^\s)\x60]*`)
 	var lines []string
-	for line := range strings.Lines(regexp.MustCompile(`(https?://)(?:\S*@)?([\w.:\[\]-]*)[^\s)`+"`"+`]*`).ReplaceAllString(stderr.String(), "$1$2")) {
+	for line := range strings.Lines(address.ReplaceAllString(stderr, "$1$2")) {
 		if line = strings.TrimSpace(strings.TrimPrefix(line, "npm error")); line != "" && !strings.Contains(line, "complete log of this run") && len(lines) < 12 {
 			lines = append(lines, "  "+text.Clip(line, 300))
 		}
 	}
-	if len(lines) == 0 {
-		lines = []string{"  " + err.Error()}
-	}
-	return nil, &ToolError{Tool: tool, Output: strings.Join(lines, "\n")}
+	return strings.Join(lines, "\n")
 }

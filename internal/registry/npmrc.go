@@ -71,7 +71,7 @@ func (c npmConfig) add(npmrc []byte) {
 		return variable.ReplaceAllStringFunc(s, func(reference string) string { return os.Getenv(strings.Trim(reference, "${}?")) })
 	}
 	file := map[string]string{}
-	for line := range strings.Lines(string(text.LF(npmrc))) {
+	for line := range strings.Lines(strings.ReplaceAll(string(text.Decode(npmrc)), "\r", "\n")) {
 		if key, value, ok := strings.Cut(line, "="); ok {
 			file[read(key)] = read(value)
 		}
