@@ -103,3 +103,7 @@ func plainVersion(s string) bool {
 	return s != "" && '0' <= s[0] && s[0] <= '9' && !strings.ContainsAny(s, " \t/\\:*@|,<>=") &&
 		!strings.HasSuffix(s, ".tgz") && !strings.Contains(s, ".tar")
 }
+
+func strong(algorithm string, sum []byte) bool {
+	return algorithm == "sha256" && len(sum) == 32 || algorithm == "sha384" && len(sum) == 48 || algorithm == "sha512" && len(sum) == 64
+}

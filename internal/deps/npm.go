@@ -3,6 +3,7 @@ package deps
 import (
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -185,13 +186,9 @@ func under(folders map[string]bool, path string) bool {
 	return false
 }
 
-// strongSRI goes by the length too, since npm drops a hash that it cannot read and then checks nothing.
+// strongSRI decodes the digest too, since npm drops a hash that it cannot read and then checks nothing.
 func strongSRI(hash string) bool {
 	algorithm, digest, _ := strings.Cut(hash, "-")
-	for i := range len(digest) {
-		if c := digest[i]; !('a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '+' || c == '/' || c == '=') {
-			return false
-		}
-	}
-	return algorithm == "sha512" && len(digest) == 88 || algorithm == "sha384" && len(digest) == 64 || algorithm == "sha256" && len(digest) == 44
+	sum, err := base64.StdEncoding.DecodeString(digest)
+	return err == nil && strong(algorithm, sum)
 }

@@ -79,5 +79,5 @@ func requirement(words []string, line int) Package {
 func strongHex(hash string) bool {
 	algorithm, digest, _ := strings.Cut(hash, ":")
 	sum, err := hex.DecodeString(digest)
-	return err == nil && (algorithm == "sha256" && len(sum) == 32 || algorithm == "sha384" && len(sum) == 48 || algorithm == "sha512" && len(sum) == 64)
+	return err == nil && strong(algorithm, sum)
 }
