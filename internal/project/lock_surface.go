@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/deps"
+	"github.com/mcpgate/mcpgate/internal/detect"
 	"github.com/mcpgate/mcpgate/internal/launch"
 	"github.com/mcpgate/mcpgate/internal/mcp"
 	"github.com/mcpgate/mcpgate/internal/workspace"
@@ -49,11 +50,24 @@ func (j *lockJob) captureAll(ctx context.Context) error {
 		default:
 			j.entry.Overrides[client] = capture
 		}
-		if seen.data != nil {
+		if seen.data != nil && j.intact(name, capture.Surface) == nil {
 			j.store(name, seen.data)
+			j.warnOfText(name, seen.data)
 		}
 	}
 	return nil
+}
+
+// warnOfText shows what is suspicious in a surface that is about to be written, and so to be reviewed.
+func (j *lockJob) warnOfText(name string, data []byte) {
+	const most = 10
+	source, findings := finding.NewSource(name, data), detect.Surface(data)
+	for _, f := range findings[:min(len(findings), most)] {
+		j.warnf("%s: suspicious text (%s): %s", source.Span(f.Start, f.End), f.Signature, f.Excerpt)
+	}
+	if len(findings) > most {
+		j.warnf("%s has %d more such findings", name, len(findings)-most)
+	}
 }
 
 // locked returns what the old entry has for the client, if that still describes what would be started.
