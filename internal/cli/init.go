@@ -130,7 +130,7 @@ func describeServer(s *lock.Server, client string) string {
 	for _, arg := range setup.Args {
 		words = append(words, text.ShellWord(arg))
 	}
-	line := strings.Join(words, " ")
+	parts := []string{strings.Join(words, " ")}
 	for _, part := range [][2]string{
 		{"program", s.Bin},
 		{"options", strings.Join(setup.EngineArgs, " ")},
@@ -140,13 +140,13 @@ func describeServer(s *lock.Server, client string) string {
 		{"in", setup.Cwd},
 	} {
 		if part[1] != "" {
-			line += "; " + part[0] + " " + part[1]
+			parts = append(parts, part[0]+" "+part[1])
 		}
 	}
 	if setup.Off() {
-		line += "; disabled"
+		parts = append(parts, "disabled")
 	}
-	return line
+	return strings.Join(parts, "; ")
 }
 
 func (a *app) printInit(result *project.InitResult) {

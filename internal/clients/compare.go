@@ -80,7 +80,10 @@ type Options struct {
 // Compare returns a difference for every entry in the configs and for every one that is missing,
 // sorted by file and name. Without 'clients:', the manifest's clients are those that have a config.
 func (cs Configs) Compare(stack lock.Stack, opts Options) []Difference {
-	c := comparison{stack: stack, opts: opts, names: stack.Manifest.Names(), entries: map[slot]*Entry{}, settled: map[slot]bool{}}
+	c := comparison{
+		stack: stack, opts: opts, names: stack.Manifest.Names(),
+		entries: map[slot]*Entry{}, settled: map[slot]bool{}, forms: map[[2]string]form{},
+	}
 	for _, e := range cs.Entries() {
 		if e.Ignored == "" && !e.Parked {
 			c.entries[slot{e.Config, e.Name}] = e
@@ -117,7 +120,30 @@ type comparison struct {
 	entries map[slot]*Entry
 	// settled holds the slots that a server has taken, since two clients can share a file.
 	settled map[slot]bool
-	found   []Difference
+	// forms holds each server's, by name and by the client that has an override. Digests are most of the work.
+	forms map[[2]string]form
+	found []Difference
+}
+
+// A form is a server as some clients start it, or the reason why the lock has none.
+type form struct {
+	pinned *lock.Pinned
+	pin    string
+	err    error
+}
+
+func (c *comparison) form(name, client string) form {
+	if _, own := c.stack.Manifest.Servers[name].Overrides[client]; !own {
+		client = ""
+	}
+	f, known := c.forms[[2]string{name, client}]
+	if !known {
+		if f.pinned, f.err = c.stack.Pinned(name, client); f.err == nil {
+			f.pin = f.pinned.Pin()
+		}
+		c.forms[[2]string{name, client}] = f
+	}
+	return f
 }
 
 // EntryName returns the name that a server of the manifest has in the client's config.
@@ -169,16 +195,17 @@ func (c *comparison) judge(client *Client, name string, s slot) {
 		d.Kind = Disabled
 		return
 	}
-	var err error
-	if d.Pinned, err = c.stack.Pinned(name, client.ID); err != nil {
-		d.Kind, d.Reason = Unlocked, err.Error()
+	f := c.form(name, client.ID)
+	if d.Pinned = f.pinned; f.err != nil {
+		d.Kind, d.Reason = Unlocked, f.err.Error()
 		return
 	}
 	guard := server.Guarded() && !c.opts.NoGuard
 	launch := writer.direct(d.Pinned)
 	if guard {
-		launch = writer.guarded(d.Pinned, c.opts)
+		launch = writer.guarded(f.pinned, f.pin, c.opts)
 	}
+	var err error
 	if d.want, err = writer.render(launch, off); err != nil {
 		d.Kind, d.Reason = Inexpressible, err.Error()
 		return
@@ -244,8 +271,8 @@ func (c *comparison) leftover(e *Entry) {
 				c.found = append(c.found, d)
 				return
 			}
-			p, err := c.stack.Pinned(name, client.ID)
-			if d.Server = name; err == nil && e.Ignored == "" && e.isDirect(p, e.Disabled && client.enabled) {
+			f := c.form(name, client.ID)
+			if d.Server = name; f.err == nil && e.Ignored == "" && e.isDirect(f.pinned, e.Disabled && client.enabled) {
 				d.Kind = Stale
 			}
 		}

@@ -201,21 +201,20 @@ func transportOf(n *confedit.Node) string {
 	}
 }
 
-// A Value is a string in an entry, as the file has it.
-type Value struct {
-	// Field is the entry's field that holds it. Name is the key or the option that it stands under.
-	Field, Name string
-	Text        string
-	Span        finding.Span
+// A value is a string in an entry, as the file has it.
+type value struct {
+	*confedit.Node
+	// field is the entry's field that holds it, and name the key or the option that it stands under.
+	field, name string
 }
 
-// Values returns every string in the entry, those of unknown fields too.
-func (e *Entry) Values() []Value {
-	var values []Value
+// values returns every string in the entry, those of unknown fields too.
+func (e *Entry) values() []value {
+	var values []value
 	var visit func(field, name string, n *confedit.Node)
 	visit = func(field, name string, n *confedit.Node) {
 		if n.Kind == confedit.StringKind {
-			values = append(values, Value{Field: field, Name: name, Text: n.Text, Span: e.Config.doc.Span(n)})
+			values = append(values, value{n, field, name})
 		}
 		option := ""
 		for _, item := range n.Items {
@@ -247,7 +246,7 @@ func (e *Entry) Settings() []string {
 
 // Written returns a string of the entry's [Launch] as the file spells it.
 func (e *Entry) Written(template string) string {
-	for _, v := range e.Values() {
+	for _, v := range e.values() {
 		if e.Config.Clients[0].read(v.Text) == template {
 			return v.Text
 		}

@@ -13,10 +13,10 @@ const program = "mcpgate"
 
 // guarded returns the launch that starts the server through mcpgate, with the variables that the
 // client would not otherwise pass on.
-func (c *Client) guarded(p *lock.Pinned, opts Options) Launch {
+func (c *Client) guarded(p *lock.Pinned, pin string, opts Options) Launch {
 	l := Launch{
 		Command: cmp.Or(opts.Program, program),
-		Args:    append([]string{"run", p.Name, "--pin", p.Pin()}, opts.RunArgs...),
+		Args:    append([]string{"run", p.Name, "--pin", pin}, opts.RunArgs...),
 		Env:     map[string]string{},
 	}
 	names := p.Variables()

@@ -21,8 +21,8 @@ type Secret struct {
 // Secrets returns the literal secrets in the entry, at most one for each value.
 func (e *Entry) Secrets() []Secret {
 	var secrets []Secret
-	for _, v := range e.Values() {
-		found := detect.Secrets(v.Name, v.Text)
+	for _, v := range e.values() {
+		found := detect.Secrets(v.name, v.Text)
 		for _, part := range lock.ParseTemplate(v.Text) {
 			if part.Default != nil {
 				found = append(found, detect.Secrets(part.Name, *part.Default)...)
@@ -31,12 +31,12 @@ func (e *Entry) Secrets() []Secret {
 		if len(found) == 0 {
 			continue
 		}
-		where, name := v.Field, e.Name+"_TOKEN"
-		if v.Name != v.Field && v.Name != "" {
-			where += " " + detect.Redact(v.Name)
+		where, name := v.field, e.Name+"_TOKEN"
+		if v.name != v.field && v.name != "" {
+			where += " " + detect.Redact(v.name)
 		}
-		if v.Field == e.Config.Clients[0].envKey && lock.IsVariableName(v.Name) {
-			name = v.Name
+		if v.field == e.Config.Clients[0].envKey && lock.IsVariableName(v.name) {
+			name = v.name
 		} else if name = strings.TrimPrefix(lock.InputVariable(name), lock.InputVariable("")); !lock.IsVariableName(name) {
 			name = "MCP_" + name
 		}
@@ -44,7 +44,7 @@ func (e *Entry) Secrets() []Secret {
 		if reference, err := e.Config.Clients[0].write(variable(name)); err == nil {
 			step = fmt.Sprintf("set %s in your environment, and write %s in place of the value", name, reference)
 		}
-		secrets = append(secrets, Secret{Kind: found[0].Kind, Where: where, Span: v.Span, Step: step})
+		secrets = append(secrets, Secret{Kind: found[0].Kind, Where: where, Span: e.Config.doc.Span(v.Node), Step: step})
 	}
 	return secrets
 }

@@ -96,7 +96,7 @@ func (d *Doc) Delete(path ...string) error {
 
 // enclosing returns the value whose brackets are around the one at path, or nil if none are.
 func (d *Doc) enclosing(path []string) *Node {
-	for i := len(path) - 1; i >= 0; i-- {
+	for i := range slices.Backward(path) {
 		if n := d.Get(path[:i]...); n.form == literal {
 			return n
 		}

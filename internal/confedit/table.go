@@ -3,6 +3,7 @@ package confedit
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // insertInTable adds a member to the TOML table at path, which is not an inline one.
@@ -35,10 +36,11 @@ func (d *Doc) addSection(parent *Node, path []string, value *Node) error {
 		path = append(path, value.Key)
 	}
 	s := d.style()
-	section := "[" + s.key(path...) + "]"
+	lines := []string{"[" + s.key(path...) + "]"}
 	for _, m := range value.Items {
-		section += s.eol + s.item(ObjectKind, m, "", false)
+		lines = append(lines, s.item(ObjectKind, m, "", false))
 	}
+	section := strings.Join(lines, s.eol)
 	switch {
 	case len(d.data) == 0:
 		return d.splice(0, 0, section+s.eol)

@@ -105,6 +105,9 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 	if err := safefile.Apply(p.Root, files.Changes); err != nil {
 		return nil, err
 	}
+	if result.Hooks != nil {
+		p.installGitHook(ctx, result.Hooks, false)
+	}
 	if _, err := exec.LookPath("mcpgate"); err != nil && len(result.Up.Changes) > 0 {
 		result.Up.Warnings = append(result.Up.Warnings, "mcpgate is not on your PATH, and the clients need it there to start these servers")
 	}
