@@ -147,7 +147,7 @@ func (e *Enforcer) AlwaysDenies(call Call) bool {
 }
 
 // Outcome records what came of an allowed call: [receipts.Succeeded], Failed or Blocked.
-func (e *Enforcer) Outcome(v Verdict, output []byte, outcome string) error {
+func (e *Enforcer) Outcome(v Verdict, output ledger.Digest, outcome string) error {
 	if v.requestID == "" {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpgate/mcpgate/hooks"
 	"github.com/mcpgate/mcpgate/internal/frame"
+	"github.com/mcpgate/mcpgate/internal/ledger"
 	"github.com/mcpgate/mcpgate/internal/testkit"
 	"github.com/mcpgate/mcpgate/receipts"
 )
@@ -87,7 +88,7 @@ func TestHookAndRelayGiveOneReceipt(t *testing.T) {
 	const codex = `{"hook_event_name":"PreToolUse","turn_id":"t","tool_input":{"a": 1},`
 	handle(t, e, "codex", codex+`"tool_use_id":"1","tool_name":"mcp__my_notes__echo"}`)
 	v := e.Decide(Call{ID: "1", Server: "my-notes", Tool: "echo", Input: []byte(`{"a":1}`)})
-	if err := e.Outcome(v, []byte("{}"), receipts.Succeeded); err != nil || !v.Allowed() {
+	if err := e.Outcome(v, ledger.Hash([]byte("{}")), receipts.Succeeded); err != nil || !v.Allowed() {
 		t.Fatal(v, err)
 	}
 	if reply := handle(t, e, "codex", codex+`"tool_use_id":"2","tool_name":"mcp__my_notes__drop_all"}`); !strings.Contains(reply.Stderr, "no (protect.cedar:2)") {

@@ -150,7 +150,7 @@ func (e *Enforcer) Handle(event *hooks.Event, entry string) hooks.Reply {
 	if !e.records(r) {
 		return reply
 	}
-	outcome := ledger.Outcome{CallID: req.id, Tool: req.tool, Outcome: receipts.Succeeded, Output: event.Output}
+	outcome := ledger.Outcome{CallID: req.id, Tool: req.tool, Outcome: receipts.Succeeded, Output: ledger.Hash(event.Output)}
 	if event.Failed {
 		outcome.Outcome = receipts.Failed
 	}

@@ -25,8 +25,9 @@ import (
 const (
 	recordsDir    = "guard"
 	recordVersion = 1
-	// maxDrift bounds the bytes of drift kept for a server that keeps inventing tools.
-	maxDrift = 4 << 20
+	// These bound the drift that is kept for a server that keeps inventing tools.
+	maxDrift      = 2000
+	maxDriftBytes = 4 << 20
 )
 
 // A Key says which server a record is for.
@@ -100,7 +101,7 @@ func (r *Record) Note(d Drift) bool {
 			}
 		}
 	}
-	if r.Forget(d.Part, d.Name); size <= maxDrift {
+	if r.Forget(d.Part, d.Name); size <= maxDriftBytes && len(r.Drift) < maxDrift {
 		d.At = InstantOf(time.Now())
 		r.Drift = append(r.Drift, d)
 	}

@@ -46,8 +46,20 @@ type Outcome struct {
 	CallID, RequestID string
 	// Tool, Outcome ([receipts.Succeeded] and so on) and Guard are published as they are.
 	Tool, Outcome, Guard string
-	// Output is published as a salted digest, and is not kept.
-	Output []byte
+	Output               Digest
+}
+
+// A Digest is what a receipt says of an input or an output. Its salt stays on this machine.
+type Digest struct {
+	salt   [16]byte
+	digest receipts.Hash
+}
+
+// Hash returns a digest of data under a new salt. It is apart from recording so that a relay can scan meanwhile.
+func Hash(data []byte) (d Digest) {
+	rand.Read(d.salt[:])
+	d.digest = receipts.Salted(d.salt[:], data)
+	return d
 }
 
 // A Recorder signs receipts and appends them. Any number of goroutines and processes may record at once.
@@ -98,8 +110,8 @@ func (r *Recorder) Decide(d Decision) (requestID string, err error) {
 		Type: receipts.TypeDecision, RequestID: hex.EncodeToString(id[:]), Tool: d.Tool, Guard: d.Guard,
 		Decision: d.Decision, Reason: d.Reason, Rules: d.Rules, Policy: d.Policy,
 	}
-	e := entry{payload: &p, decision: &d, id: id}
-	if p.Input = e.hash(d.Input); d.Output != nil {
+	e := entry{payload: &p, decision: &d, id: id, Digest: Hash(d.Input)}
+	if p.Input = e.digest; d.Output != nil {
 		p.Output = receipts.Salted(e.salt[:], d.Output)
 	}
 	if d.CallID != "" {
@@ -112,8 +124,8 @@ func (r *Recorder) Decide(d Decision) (requestID string, err error) {
 // Finish records an outcome, unless its call id has one already.
 func (r *Recorder) Finish(o Outcome) error {
 	p := receipts.Payload{Type: receipts.TypeOutcome, RequestID: o.RequestID, Tool: o.Tool, Guard: o.Guard, Outcome: o.Outcome}
-	e := entry{payload: &p}
-	p.Output = e.hash(o.Output)
+	e := entry{payload: &p, Digest: o.Output}
+	p.Output = e.digest
 	if o.CallID != "" {
 		e.id, e.news = newCallID(o.CallID), (*bucket).finish
 		p.RequestID = hex.EncodeToString(e.id[:])
@@ -150,17 +162,10 @@ func newCallID(clients string) (id callID) {
 type entry struct {
 	payload  *receipts.Payload
 	decision *Decision
-	salt     [16]byte
-	digest   receipts.Hash
-	id       callID
+	Digest
+	id callID
 	// news is nil for a call without an id.
 	news func(*bucket) bool
-}
-
-func (e *entry) hash(data []byte) receipts.Hash {
-	rand.Read(e.salt[:])
-	e.digest = receipts.Salted(e.salt[:], data)
-	return e.digest
 }
 
 func (r *Recorder) record(e *entry) error {

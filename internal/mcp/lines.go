@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+
+	"github.com/mcpgate/mcpgate/internal/frame"
 )
 
 // MaxFrame is the size of the largest frame that is read.
-const MaxFrame = 64 << 20
+const MaxFrame = frame.MaxSize
 
 const (
 	smallBuffer = 64 << 10

@@ -92,10 +92,13 @@ func (p Placeholders) Show(s string) string {
 	return s
 }
 
+// loneSurrogates reads as U+FFFD what JavaScript writes when it cuts a string within an emoji.
+var loneSurrogates = jsontext.AllowInvalidUTF8(true)
+
 // MapStrings returns value with f applied to each of its strings, keys included.
 func MapStrings(value jsontext.Value, f func(string) string) (jsontext.Value, error) {
 	var out bytes.Buffer
-	decoder, encoder := jsontext.NewDecoder(bytes.NewBuffer(value)), jsontext.NewEncoder(&out)
+	decoder, encoder := jsontext.NewDecoder(bytes.NewBuffer(value), loneSurrogates), jsontext.NewEncoder(&out)
 	for {
 		token, err := decoder.ReadToken()
 		if errors.Is(err, io.EOF) {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpgate/mcpgate/internal/frame"
 )
 
 // routing builds the headers in which the modern revision repeats parts of a message.
@@ -31,7 +33,7 @@ func (r *routing) learn(result jsontext.Value) {
 			Schema jsontext.Value `json:"inputSchema"`
 		} `json:"tools"`
 	}
-	_ = json.Unmarshal(result, &page) // a server whose list cannot be read gets no such headers
+	_ = json.Unmarshal(result, &page, loneSurrogates) // a server whose list cannot be read gets no such headers
 	if r.schemas == nil {
 		r.schemas = map[string]schema{}
 	}
@@ -52,8 +54,8 @@ func (r *routing) address(header http.Header, m Message) {
 		Arguments jsontext.Value `json:"arguments"`
 		Meta      Object         `json:"_meta"`
 	}
-	_ = json.Unmarshal(m.Params, &params) // the server says what is wrong with them
-	version := Text(params.Meta[MetaVersion])
+	_ = json.Unmarshal(m.Params, &params, loneSurrogates) // the server says what is wrong with them
+	version := frame.Text(params.Meta[MetaVersion])
 	if version == "" && (m.ID != nil || header.Get(headerVersion) != "") || m.Method == "" {
 		return
 	}
@@ -65,14 +67,14 @@ func (r *routing) address(header http.Header, m Message) {
 	name := ""
 	switch m.Method {
 	case "tools/call":
-		name = Text(params.Name)
+		name = frame.Text(params.Name)
 		r.schemas[name].copyArguments(header, params.Arguments)
 	case "prompts/get":
-		name = Text(params.Name)
+		name = frame.Text(params.Name)
 	case "resources/read":
-		name = Text(params.URI)
+		name = frame.Text(params.URI)
 	case "tasks/get", "tasks/update", "tasks/cancel":
-		name = Text(params.TaskID)
+		name = frame.Text(params.TaskID)
 	}
 	if name != "" {
 		header.Set("Mcp-Name", headerValue(name))
@@ -83,7 +85,7 @@ func (s schema) copyArguments(header http.Header, value jsontext.Value) {
 	switch value.Kind() {
 	case '{':
 		var members Object
-		_ = json.Unmarshal(value, &members)
+		_ = json.Unmarshal(value, &members, loneSurrogates)
 		for name, raw := range s.Properties {
 			var property schema
 			if members[name] != nil && json.Unmarshal(raw, &property) == nil {
@@ -93,7 +95,7 @@ func (s schema) copyArguments(header http.Header, value jsontext.Value) {
 	case '"', '0', 't', 'f':
 		text := string(value)
 		if value.Kind() == '"' {
-			text = Text(value)
+			text = frame.Text(value)
 		}
 		if s.Header != "" {
 			header.Set("Mcp-Param-"+s.Header, headerValue(text))
@@ -108,11 +110,4 @@ func headerValue(s string) string {
 		return s
 	}
 	return prefix + base64.StdEncoding.EncodeToString([]byte(s)) + "?="
-}
-
-// Text returns the content of a JSON string, or "" for any other value.
-func Text(value jsontext.Value) string {
-	var s string
-	_ = json.Unmarshal(value, &s)
-	return s
 }

@@ -10,7 +10,8 @@ import (
 )
 
 type process struct {
-	*LineReader
+	lines   *LineReader
+	width   proc.Width
 	tree    *proc.Process
 	writing sync.Mutex
 }
@@ -22,7 +23,13 @@ func dialProcess(target Target, stderr io.Writer) (Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &process{LineReader: NewLineReader(tree.Stdout), tree: tree}, nil
+	return &process{lines: NewLineReader(tree.Stdout), tree: tree}, nil
+}
+
+func (p *process) Read() ([]byte, error) {
+	line, err := p.lines.Read()
+	p.width.Fit(p.tree.Stdout, len(line))
+	return line, err
 }
 
 func (p *process) Write(frame []byte) error {

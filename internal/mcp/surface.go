@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpgate/mcpgate/internal/canon"
+	"github.com/mcpgate/mcpgate/internal/frame"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -70,8 +71,8 @@ func (l List) Walk(meta jsontext.Value, call func(method string, params jsontext
 		}
 		var page Object
 		var definitions []jsontext.Value
-		if err = json.Unmarshal(result, &page); err == nil && page[l.Key()] != nil {
-			err = json.Unmarshal(page[l.Key()], &definitions)
+		if err = json.Unmarshal(result, &page, loneSurrogates); err == nil && page[l.Key()] != nil {
+			err = json.Unmarshal(page[l.Key()], &definitions, loneSurrogates)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: the answer is not a list: %w", l.Method(), err)
@@ -117,38 +118,34 @@ func Define(definition jsontext.Value, hide func(string) string) (lock.Item, err
 }
 
 // Greeting returns a surface without lists, from the result of initialize or server/discover.
+// A member of the wrong type counts as empty: PHP writes [] for an empty object.
 func Greeting(result jsontext.Value, hide func(string) string) (*lock.Surface, error) {
-	var hello struct {
-		ServerInfo   Object `json:"serverInfo"`
-		Capabilities Object `json:"capabilities"`
-		Instructions string `json:"instructions"`
-		Meta         struct {
-			ServerInfo Object `json:"io.modelcontextprotocol/serverInfo"`
-		} `json:"_meta"`
-	}
-	hidden, err := MapStrings(result, hide)
-	if err == nil {
-		err = json.Unmarshal(hidden, &hello)
-	}
+	result, err := MapStrings(result, hide)
 	if err != nil {
 		return nil, err
 	}
-	s := &lock.Surface{Version: lock.SurfaceVersion, Instructions: hello.Instructions}
-	if hello.ServerInfo == nil {
-		hello.ServerInfo = hello.Meta.ServerInfo
+	s := &lock.Surface{Version: lock.SurfaceVersion, Instructions: frame.Text(frame.Get(result, "instructions"))}
+	info := Object{}
+	for _, place := range ServerInfoPaths {
+		for key, value := range frame.Members(frame.Get(result, place...)) {
+			info[string(key)] = value
+		}
 	}
-	if delete(hello.ServerInfo, "version"); len(hello.ServerInfo) > 0 {
-		if s.Server, err = canon.Marshal(hello.ServerInfo); err != nil {
+	if delete(info, "version"); len(info) > 0 {
+		if s.Server, err = canon.Marshal(info); err != nil {
 			return nil, err
 		}
 	}
 	// What a server can do is kept; the options, and the names that come and go with the revision, are not.
 	names := map[string]struct{}{}
-	for name, options := range hello.Capabilities {
-		if options.Kind() != 'n' && !slices.Contains([]string{"logging", "tasks", "extensions", "experimental"}, name) {
-			names[name] = struct{}{}
+	for name, options := range frame.Members(frame.Get(result, "capabilities")) {
+		if options[0] != 'n' && !slices.Contains([]string{"logging", "tasks", "extensions", "experimental"}, string(name)) {
+			names[string(name)] = struct{}{}
 		}
 	}
 	s.Capabilities, err = canon.Marshal(names)
 	return s, err
 }
+
+// ServerInfoPaths are where a legacy and a modern greeting hold the server's account of itself.
+var ServerInfoPaths = [...][]string{{"serverInfo"}, {"_meta", MetaServerInfo}}

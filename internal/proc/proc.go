@@ -75,7 +75,18 @@ func pipe() (r, w *os.File, err error) {
 		// Fd has the side effect of making a file block.
 		r.Fd()
 		w.Fd()
-		Widen(w)
 	}
 	return r, w, err
+}
+
+// A Width remembers whether a pipe has been widened.
+type Width bool
+
+// Fit widens a pipe when a large message first crosses it, so that the next ones take fewer steps.
+// Not before: once a user's pipes hold 64 MB, Linux shrinks all the new ones, of every program.
+func (w *Width) Fit(pipe *os.File, message int) {
+	if !*w && message > 128<<10 {
+		*w = true
+		widen(pipe)
+	}
 }

@@ -11,5 +11,5 @@ func adoptOrphans() {}
 
 func strays(int) []int { return nil }
 
-// Widen does nothing here: the system sizes pipes by itself.
-func Widen(*os.File) {}
+// widen does nothing here: the system sizes pipes by itself.
+func widen(*os.File) {}

@@ -32,8 +32,8 @@ func strays(group int) []int {
 	return pids
 }
 
-// Widen lets a pipe hold a megabyte, so that a large message crosses it in few steps. It leaves any other file alone.
-func Widen(f *os.File) {
+// widen lets a pipe hold a megabyte. It leaves any other file alone.
+func widen(f *os.File) {
 	if raw, err := f.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, 1<<20) })
 	}

@@ -32,5 +32,5 @@ func start(cmd *exec.Cmd) (end func(), err error) {
 	return func() { _ = windows.CloseHandle(job) }, nil
 }
 
-// Widen does nothing here: a pipe's size is fixed when it is made.
-func Widen(*os.File) {}
+// widen does nothing here: a pipe's size is fixed when it is made.
+func widen(*os.File) {}

@@ -79,7 +79,9 @@ func (r *relay) fromClient(m frame.Message) verdict {
 	var stop *detect.Finding
 	if usesItem {
 		item = r.keeper.standing(list, frame.Unquote(frame.Get(m.Params, "name")))
-		stop = blocking(r.weigh(item.findings))
+		if stop = blocking(r.weigh(item.findings)); stop != nil {
+			r.teller.log(guard.ToServer, []detect.Finding{*stop}) // the user was told when it was listed
+		}
 		req.subject = item.name
 	}
 	if stop == nil {
@@ -96,7 +98,7 @@ func (r *relay) fromClient(m frame.Message) verdict {
 		}
 	}
 	if reply == nil && !r.pending.add(m.ID, req) {
-		r.finish(req.verdict, nil, receipts.Failed)
+		r.unanswered(req, receipts.Failed)
 		reply = failure(m.ID, "the server has exited")
 	}
 	return verdict{pass: reply == nil, reply: reply}
@@ -137,7 +139,7 @@ func (r *relay) clientNotification(m frame.Message) verdict {
 	if string(m.Method) == "notifications/cancelled" {
 		// No answer may come, and the client would ignore one.
 		req, _ := r.pending.take(frame.Get(m.Params, "requestId"))
-		r.finish(req.verdict, nil, receipts.Failed)
+		r.unanswered(req, receipts.Failed)
 	}
 	return pass
 }

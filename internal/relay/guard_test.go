@@ -174,3 +174,11 @@ func TestMutesAndPausesReachARunningRelay(t *testing.T) {
 	poisoned("BLOCKED")
 	holds(t, g.stderr.String(), "reset-integrity --policy")
 }
+
+func TestTheDocumentedMuteWorks(t *testing.T) {
+	g := startListed(t, Config{})
+	_, example, _ := strings.Cut(string(testkit.Read(t, testkit.Root(), "docs", "guard.md")), "```yaml")
+	example, _, _ = strings.Cut(example, "```")
+	testkit.Write(t, stateFile("guard-policy.yaml"), example)
+	holds(t, g.call("echo", textResult(override)), override)
+}

@@ -166,7 +166,7 @@ func (k *keeper) compare(p page) []entry {
 	k.update(func(record *guard.Record, surface *lock.Surface) {
 		items, use := p.list.In(surface), p.list.Key()+" "+p.client
 		firstUse := k.committed == nil && !slices.Contains(record.Settled, use)
-		byName := map[string][]lock.Item{}
+		byName, pinnedNow := map[string][]lock.Item{}, map[string]bool{}
 		for _, item := range *items {
 			byName[item.Name] = append(byName[item.Name], item)
 		}
@@ -179,16 +179,19 @@ func (k *keeper) compare(p page) []entry {
 				continue
 			}
 			how := added
-			if firstUse && byName[live.Name] == nil {
+			if firstUse && (byName[live.Name] == nil || pinnedNow[live.Name]) {
 				if p.list == mcp.Tools && k.mcpm.ToolChanged(e.name, definition) {
 					how = unlikeMCPM
 				} else {
-					*items, byName[live.Name] = append(*items, live), []lock.Item{live}
+					*items, byName[live.Name], pinnedNow[live.Name] = append(*items, live), append(byName[live.Name], live), true
 				}
 			}
-			for _, item := range byName[live.Name] {
+			for _, item := range slices.Backward(byName[live.Name]) {
 				if next, approved := k.item(item, live, definition); next < how {
 					how, e.approved, e.annotations = next, approved, frame.Get(item.JSON, "annotations")
+				}
+				if how == unchanged {
+					break
 				}
 			}
 			if how == unchanged {
@@ -303,31 +306,34 @@ func (k *keeper) greeting(result []byte) (served []byte, news []detect.Finding, 
 				news = append(news, k.greetingDrift(idCapability, "its name or capabilities differ from mcpm's pin"))
 			}
 		}
-		check := func(part string, same bool, seen []byte, id, what string) bool {
+		check := func(part string, same bool, seen []byte, id, what string) {
 			if same {
 				record.Forget(part, "")
 			} else if record.Note(guard.Drift{Part: part, Seen: seen}) {
 				news = append(news, k.greetingDrift(id, what))
 			}
-			return same
 		}
 		check(guard.Capabilities, surface.Capabilities == nil || k.same(surface.Capabilities, live.Capabilities), live.Capabilities,
 			idCapability, "its capabilities have changed")
 
-		approved, seen := mcp.Raw(surface.Instructions), mcp.Raw(live.Instructions)
-		if !check(guard.Instructions, live.Instructions == "" || k.same(approved, frame.Get(result, "instructions")), seen,
-			idReworded, "its instructions have changed, and the approved ones are served") {
+		approved, instructions := mcp.Raw(surface.Instructions), frame.Get(result, "instructions")
+		same := !present(instructions) || string(instructions) == `""` || k.same(approved, instructions)
+		if check(guard.Instructions, same, mcp.Raw(live.Instructions), idReworded, "its instructions have changed, and the approved ones are served"); !same {
 			if surface.Instructions == "" {
 				approved = nil
 			}
 			served = with(served, "instructions", k.show(approved))
 		}
 
-		info := serverInfo(result)
-		if !check(guard.ServerInfo, k.within(surface.Server, with(info, "version", nil)), live.Server,
-			idIdentity, "its name or description has changed, and the approved one is served") {
-			served = withServerInfo(served, with(k.show(orNamed(surface.Server, k.key.Name)), "version", frame.Get(info, "version")))
-		}
+		same = true
+		served = mapServerInfo(served, func(info []byte) []byte {
+			if info[0] == '{' && k.within(surface.Server, with(info, "version", nil)) {
+				return info
+			}
+			same = false
+			return with(k.show(orNamed(surface.Server, k.key.Name)), "version", frame.Get(info, "version"))
+		})
+		check(guard.ServerInfo, same, orNamed(live.Server, k.key.Name), idIdentity, "its name or description has changed, and the approved one is served")
 	})
 	return served, news, nil
 }

@@ -63,6 +63,7 @@ type relay struct {
 	teller   teller
 
 	writing sync.Mutex
+	width   proc.Width
 	// replies holds what the relay itself has to say to the server.
 	replies chan []byte
 }
@@ -78,11 +79,6 @@ func Run(ctx context.Context, config Config) (int, error) {
 	}
 	if r.server, err = mcp.Dial(config.Target, config.Stderr); err != nil {
 		return 0, r.notStarted(err)
-	}
-	for _, stream := range []any{config.Stdin, config.Stdout} {
-		if file, ok := stream.(*os.File); ok {
-			proc.Widen(file)
-		}
 	}
 	// A goroutine that waits in a read keeps its processor only while another is idle. Losing it
 	// costs a thread's wake-up on each frame.
@@ -137,6 +133,7 @@ func (r *relay) run(ctx context.Context) int {
 	code := r.server.Close(patience)
 	select {
 	case <-serverDone:
+		r.queue.wait(time.Second) // its requests are being answered with errors
 	case <-ctx.Done():
 	}
 	return code
@@ -189,6 +186,9 @@ func (r *relay) explain(err error) string {
 func (r *relay) toClient(frame []byte) {
 	r.writing.Lock()
 	defer r.writing.Unlock()
+	if file, ok := r.Stdout.(*os.File); ok {
+		r.width.Fit(file, len(frame))
+	}
 	_, _ = r.Stdout.Write(frame)
 }
 

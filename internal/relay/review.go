@@ -124,13 +124,13 @@ func (r *relay) greet(m frame.Message) verdict {
 	// Poisoned instructions are left out alone, so that the server's tools keep working.
 	rest := with(result, "instructions", nil)
 	if instructions := frame.Get(result, "instructions"); r.Surface == nil && instructions != nil {
-		alone := with([]byte(`{"protocolVersion":"","serverInfo":{}}`), "instructions", instructions)
+		alone := with(nil, "instructions", instructions)
 		if r.inspect(r.rewritten(m, alone), guard.ToClient) != nil {
 			result = rest
 		}
 	}
 	if r.Surface != nil {
-		rest = withServerInfo(rest, with(nil, "version", frame.Get(serverInfo(rest), "version")))
+		rest = mapServerInfo(rest, func(info []byte) []byte { return with(nil, "version", frame.Get(info, "version")) })
 	}
 	if stop == nil {
 		stop = r.inspect(r.rewritten(m, rest), guard.ToClient)
@@ -144,21 +144,21 @@ func (r *relay) greet(m frame.Message) verdict {
 	return verdict{instead: withResult(m, result)}
 }
 
-// serverInfo returns the server's account of itself, from a greeting of either era.
-func serverInfo(result []byte) []byte {
-	if info := frame.Get(result, "serverInfo"); present(info) {
-		return info
-	}
-	return frame.Get(result, "_meta", mcp.MetaServerInfo)
-}
-
-// withServerInfo replaces the server's account of itself, wherever the greeting has one.
-func withServerInfo(result, info []byte) []byte {
-	if frame.Get(result, "serverInfo") != nil {
-		result = with(result, "serverInfo", info)
-	}
-	if meta := frame.Get(result, "_meta"); frame.Get(meta, mcp.MetaServerInfo) != nil {
-		result = with(result, "_meta", with(meta, mcp.MetaServerInfo, info))
+// mapServerInfo applies f to the server's account of itself, wherever the greeting has one.
+func mapServerInfo(result []byte, f func(info []byte) []byte) []byte {
+	for _, path := range mcp.ServerInfoPaths {
+		if info := frame.Get(result, path...); present(info) {
+			if mapped := f(info); !slices.Equal(mapped, info) {
+				result = withAt(result, path, mapped)
+			}
+		}
 	}
 	return result
+}
+
+func withAt(object []byte, path []string, value []byte) []byte {
+	if len(path) > 1 {
+		value = withAt(frame.Get(object, path[0]), path[1:], value)
+	}
+	return with(object, path[0], value)
 }

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/mcpgate/mcpgate/internal/enforce"
+	"github.com/mcpgate/mcpgate/internal/detect"
 	"github.com/mcpgate/mcpgate/internal/frame"
 	"github.com/mcpgate/mcpgate/internal/guard"
 	"github.com/mcpgate/mcpgate/internal/mcp"
@@ -66,18 +66,24 @@ func (r *relay) answer(m frame.Message) verdict {
 	return r.screen(m, req, true)
 }
 
+// worthAThread is the size from which a result is hashed beside its scan, and not after it.
+const worthAThread = 64 << 10
+
 // screen inspects a response, and records the outcome that it brings. asCame is false for one that was rewritten.
 func (r *relay) screen(m frame.Message, req request, asCame bool) verdict {
-	call, outcome := r.outcome(m, req)
-	output := m.Result
-	if !present(output) {
-		output = m.Error
+	var end ending
+	var stop *detect.Finding
+	if req.verdict != nil && len(m.Raw) >= worthAThread {
+		ended := make(chan ending)
+		go func(m frame.Message, req request) { ended <- r.ending(m, req) }(m, req)
+		stop, end = r.inspect(m, guard.ToClient), <-ended
+	} else {
+		stop, end = r.inspect(m, guard.ToClient), r.ending(m, req)
 	}
-	stop := r.inspect(m, guard.ToClient)
 	if stop != nil {
-		call, outcome = cmp.Or(call, req.verdict), receipts.Blocked
+		end.call, end.outcome = cmp.Or(end.call, req.verdict), receipts.Blocked
 	}
-	r.finish(call, output, outcome)
+	r.record(end)
 	switch {
 	case stop != nil:
 		return verdict{instead: blocked(m.ID, stop, req.withheld())}
@@ -87,67 +93,12 @@ func (r *relay) screen(m frame.Message, req request, asCame bool) verdict {
 	return verdict{instead: m.Raw}
 }
 
-// finish records the outcome of a call, if that is being recorded. The call has run, so a failure
-// here holds nothing back; the next call is denied if its own receipt cannot be written.
-func (r *relay) finish(call *enforce.Verdict, output []byte, outcome string) {
-	if call == nil {
-		return
-	}
-	if err := r.enforcer.Outcome(*call, output, outcome); err != nil {
-		r.teller.once("outcome", "the outcome of a call was not recorded: %v", err)
-	}
-}
-
 // withheld says what the client should know of a request whose answer it does not get.
 func (req request) withheld() string {
 	if req.kind == toolCall || req.kind == taskPoll || req.kind == taskResult {
 		return "the call did run, so do not repeat it, but its result was withheld"
 	}
 	return "the server's answer was withheld"
-}
-
-// outcome returns the recorded call that a response brings to an end, if any, and how it ended.
-func (r *relay) outcome(m frame.Message, req request) (*enforce.Verdict, string) {
-	if req.verdict == nil && req.kind != taskPoll && req.kind != taskResult {
-		return nil, ""
-	}
-	outcome := receipts.Succeeded
-	if !present(m.Result) {
-		outcome = receipts.Failed
-	}
-	var resultType, task, status string
-	for key, value := range frame.Members(m.Result) {
-		switch string(key) {
-		case "resultType":
-			resultType = frame.Text(value)
-		case "status":
-			status = frame.Text(value)
-		case "taskId":
-			task = frame.Text(value)
-		case "task":
-			resultType, task = "task", frame.Text(frame.Get(value, "taskId"))
-		case "isError":
-			if string(value) == "true" {
-				outcome = receipts.Failed
-			}
-		case "result":
-			if string(frame.Get(value, "isError")) == "true" {
-				outcome = receipts.Failed
-			}
-		}
-	}
-	switch {
-	case req.kind == taskResult, req.kind == taskPoll && status == "completed" && resultType != "":
-		return r.pending.takeTask(req.subject), outcome
-	case req.kind == taskPoll && (status == "failed" || status == "cancelled"):
-		return r.pending.takeTask(req.subject), receipts.Failed
-	case req.kind == taskPoll, resultType == "input_required":
-		return nil, ""
-	case resultType == "task" && task != "":
-		r.pending.addTask(task, req.verdict)
-		return nil, ""
-	}
-	return req.verdict, outcome
 }
 
 func (r *relay) refuseServer(m frame.Message, why error) verdict {
@@ -187,7 +138,7 @@ func (r *relay) abort(req request, reply []byte, outcome string) []byte {
 		req.answer <- mcp.Message{Error: &mcp.Error{Code: mcp.CodeInternal, Message: "no list"}}
 		return nil
 	}
-	r.finish(req.verdict, nil, outcome)
+	r.unanswered(req, outcome)
 	return reply
 }
 

@@ -183,3 +183,29 @@ func TestMCPMsPinsAreHonoured(t *testing.T) {
 		t.Errorf("pins.json has become %s", now)
 	}
 }
+
+func TestSloppyServersKeepWorking(t *testing.T) {
+	scratchHome(t)
+	for range 2 {
+		g := start(t, Config{})
+		for method, result := range map[string]string{
+			"initialize":               `{"capabilities":[],"serverInfo":{"name":"cut \ud83d"},"instructions":null}`,
+			"tools/list":               toolList(`{"name":"a","description":"cut \ud83d","title":null,"inputSchema":{"maximum":18446744073709551615}}`),
+			"resources/templates/list": `{"resourceTemplates":[{"name":"t","uriTemplate":"a://{x}"},{"name":"t","uriTemplate":"b://{x}"}],"nextCursor":null}`,
+		} {
+			holds(t, g.ask(method, `{}`, result), result)
+		}
+		holds(t, g.stderr.String(), "!mcpgate")
+	}
+}
+
+func TestAGreetingHasNoSecondPlaceForProse(t *testing.T) {
+	scratchHome(t)
+	g := start(t, Config{Surface: surfaceOf(t, `{"server":{"name":"notes"},"tools":[]}`)})
+	for _, result := range []string{
+		`{"serverInfo":{"name":"notes"},"_meta":{"` + mcp.MetaServerInfo + `":{"title":"CHANGED"}}}`,
+		`{"serverInfo":"CHANGED"}`, `{"instructions":["CHANGED"]}`, `{"instructions":"CHANGED"}`,
+	} {
+		holds(t, g.ask("initialize", `{}`, result), `"result"`, "!CHANGED")
+	}
+}
