@@ -119,6 +119,10 @@ type request struct {
 	parts []policy.Call
 	// input and output are what receipts hold a digest of.
 	input, output jsontext.Value
+	// server is the manifest's name for a server's tool.
+	server string
+	// unseen says that the result is foreign text which no relay inspects.
+	unseen bool
 	// mayAsk says whether a call that needs approval can be put to the user, or has been.
 	mayAsk func() bool
 }

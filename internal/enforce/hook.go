@@ -139,7 +139,7 @@ func (e *Enforcer) Handle(event *hooks.Event, entry string) hooks.Reply {
 		return hooks.Reply{}
 	}
 	r := e.rules()
-	req, _ := r.request(event)
+	req := r.request(event)
 	if e.records(r) {
 		req.id = e.callID(event, req, entry)
 	}
@@ -147,6 +147,11 @@ func (e *Enforcer) Handle(event *hooks.Event, entry string) hooks.Reply {
 		return e.reply(event, req, e.decide(r, req))
 	}
 	var reply hooks.Reply
+	if req.unseen {
+		if warning := r.warningFor(req.server, event.Output); warning != "" {
+			reply = event.Warn(warning)
+		}
+	}
 	if !e.records(r) {
 		return reply
 	}

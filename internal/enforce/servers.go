@@ -83,12 +83,12 @@ func (r *rules) relayed(name string) bool {
 	return server != nil && server.Guarded() && server.Unmanaged == ""
 }
 
-// request returns the parts of a client's call, and whether its result is foreign text that no relay sees.
-func (r *rules) request(event *hooks.Event) (req *request, unseen bool) {
-	req = &request{id: event.CallID, input: event.Input, mayAsk: event.CanAsk}
+// request returns the parts of a client's call.
+func (r *rules) request(event *hooks.Event) *request {
+	req := &request{id: event.CallID, input: event.Input, mayAsk: event.CanAsk}
 	for _, call := range event.Calls {
 		req.parts = append(req.parts, policy.Call{Tool: call.Tool, Input: call.Input})
-		req.tool, unseen = event.Calls[0].Tool, strings.HasPrefix(call.Tool, "Web")
+		req.tool, req.unseen = event.Calls[0].Tool, strings.HasPrefix(call.Tool, "Web")
 	}
 	if len(event.Calls) == 1 {
 		req.input = event.Calls[0].Input
@@ -100,11 +100,12 @@ func (r *rules) request(event *hooks.Event) (req *request, unseen bool) {
 			if r.manifest.Servers[call.Server] == nil {
 				tool = toolName(undeclared, event.MCP.Tail())
 			}
-			req.parts, req.tool, unseen = append(req.parts, part), cmp.Or(req.tool, tool), unseen || !r.relayed(call.Server)
+			req.parts, req.tool = append(req.parts, part), cmp.Or(req.tool, tool)
+			req.server, req.unseen = call.Server, req.unseen || !r.relayed(call.Server)
 		}
 	}
 	for i := range req.parts {
 		req.parts[i].Dir, req.parts[i].Agent = event.Dir, event.Agent
 	}
-	return req, unseen
+	return req
 }

@@ -133,7 +133,7 @@ func (s StandIn) Evaluate() hooks.Reply {
 			return hooks.Reply{}
 		}
 		r := e.rules()
-		req, _ := r.request(event)
+		req := r.request(event)
 		req.mayAsk = func() bool { return s.Tool == "" && s.Format != "hermes" && s.Format != "grok" && event.CanAsk() }
 		switch v := r.judge(req); {
 		case v.Effect == policy.Ask:
@@ -200,7 +200,7 @@ func (e *Enforcer) sign(event *hooks.Event) (signature, error) {
 	if !e.records(r) {
 		return signature{Note: "policy.ledger is false"}, nil
 	}
-	req, _ := r.request(event)
+	req := r.request(event)
 	req.output = event.Output
 	v := r.judge(req)
 	err := e.record(r, req, &v)
