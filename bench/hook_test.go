@@ -20,11 +20,11 @@ func BenchmarkHook(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			u, empty := testkit.NewUser(b, mcpgate(b)), emptyProgram(b)
-			manifest := "version: \"1\"\nservers:\n"
+			manifest := []byte("version: \"1\"\nservers:\n")
 			for i := range 20 {
-				manifest += fmt.Sprintf("  server%d:\n    npm: server%[1]d\n    version: ^1.0.0\n", i)
+				manifest = fmt.Appendf(manifest, "  server%d:\n    npm: server%[1]d\n    version: ^1.0.0\n", i)
 			}
-			u.Write("mcpm.yaml", manifest)
+			u.Write("mcpm.yaml", string(manifest))
 			u.Run(mcpgate(b), "policy", "init")
 			calls := 0
 			run := func(program string) {

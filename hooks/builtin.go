@@ -174,8 +174,8 @@ func renameFields(tool string, input object) (out object, renamed bool) {
 func urlsIn(prompt string) []string {
 	var urls []string
 	for word := range strings.FieldsFuncSeq(prompt, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }) {
-		if end := strings.Index(word, "://"); end >= 0 {
-			start := len(strings.TrimRightFunc(word[:end], unicode.IsLetter))
+		if scheme, _, found := strings.Cut(word, "://"); found {
+			start := len(strings.TrimRightFunc(scheme, unicode.IsLetter))
 			urls = append(urls, strings.TrimRight(word[start:], `.,;:!?)>"'`+"`"))
 		}
 	}

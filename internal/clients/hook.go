@@ -115,7 +115,7 @@ func (h HookHost) UsedBy(home string) bool {
 	return err == nil
 }
 
-// LocalHookFile, at the top of a work tree, holds one user's hooks for Claude Code. That reads it
+// LocalHookFile holds, at the top of a work tree, one user's hooks for Claude Code. That reads it
 // even when started in a subfolder, unlike the committed file.
 const LocalHookFile = ".claude/settings.local.json"
 
