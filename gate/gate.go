@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/evidence"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -59,7 +60,9 @@ type Input struct {
 	Base *Side
 	// LedgerBase is a base for the ledger's checks alone, as the pre-commit hook has in HEAD.
 	LedgerBase *Side
-	Now        time.Time
+	// Evidence is what registries say of each server in the head's lock. Offline there is none.
+	Evidence map[string]*evidence.Published
+	Now      time.Time
 	// Approved says that a reviewer has accepted the change.
 	Approved bool
 	Offline  bool

@@ -107,9 +107,7 @@ func strictest(base, head lock.Policy) (policy lock.Policy, keys []string) {
 	if undo("minReleaseAgeHours", or(head.MinReleaseAgeHours, 0) < or(base.MinReleaseAgeHours, 0)) {
 		head.MinReleaseAgeHours = base.MinReleaseAgeHours
 	}
-	// Unset, this asks each user for consent: it lies between false and true.
-	consent := func(allow *bool) int { return rank(or(allow, true)) + rank(or(allow, false)) }
-	if undo("allowUrlServers", consent(head.AllowURLServers) > consent(base.AllowURLServers)) {
+	if undo("allowUrlServers", leniency(head.AllowURLServers) > leniency(base.AllowURLServers)) {
 		head.AllowURLServers = base.AllowURLServers
 	}
 	severities := lock.Severity("").Choices()
@@ -145,9 +143,13 @@ func or[T any](value *T, unset T) T {
 	return *value
 }
 
-func rank(b bool) int {
-	if b {
+// leniency orders the settings of a permission: refused, left to its default, granted.
+func leniency(granted *bool) int {
+	switch {
+	case granted == nil:
+		return 0
+	case *granted:
 		return 1
 	}
-	return 0
+	return -1
 }

@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/mcpgate/mcpgate/finding"
@@ -27,16 +26,10 @@ type NotRun struct {
 func (r *Result) Err() error {
 	var errs []error
 	for _, n := range r.NotRun {
-		// Checks that read the same broken file fail alike.
-		if n.Err != nil && !slices.ContainsFunc(errs, func(err error) bool { return err.Error() == n.Err.Error() }) {
-			errs = append(errs, n.Err)
-		}
+		errs = append(errs, n.Err)
 	}
 	return errors.Join(errs...)
 }
-
-// Passed reports whether every check that was asked for ran, and found no error.
-func (r *Result) Passed() bool { return !finding.Fails(r.Findings) && r.Err() == nil }
 
 // Run runs the suite's checks.
 func Run(in Input) *Result { return run(in, checks) }

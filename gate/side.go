@@ -3,8 +3,15 @@ package gate
 import (
 	"errors"
 	"io/fs"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
@@ -19,6 +26,8 @@ type Side struct {
 
 	// unreadable is why a base's manifest could not be parsed.
 	unreadable error
+	// configs reads the clients' configs, once.
+	configs func() (clients.Configs, error)
 }
 
 // Declared reports whether the side has a manifest. A project can be just a policy, or just a lock.
@@ -42,6 +51,7 @@ func LoadBase(files workspace.Snapshot, manifest string) (*Side, error) {
 
 func load(files workspace.Snapshot, manifest string) (s *Side, manifestErr, lockErr error) {
 	s = &Side{Files: files, ManifestName: manifest}
+	s.configs = sync.OnceValues(func() (clients.Configs, error) { return clients.Read(files) })
 	locked := make(chan error)
 	go func() {
 		data, err := files.ReadFile(lock.PathFor(manifest))
@@ -67,4 +77,45 @@ func unlessAbsent(err error) error {
 func (s *Side) has(name string) (bool, error) {
 	_, err := s.Files.ReadFile(name)
 	return err == nil, unlessAbsent(err)
+}
+
+// mcpms reports whether the lock is in mcpm's format.
+func (s *Side) mcpms() bool { return s.Lock != nil && s.Lock.Version == lock.MCPMVersion }
+
+// managed returns, sorted, the servers that the lock must cover.
+func (s *Side) managed() []string {
+	return slices.DeleteFunc(s.Manifest.Names(), func(name string) bool { return s.Manifest.Servers[name].Unmanaged != "" })
+}
+
+// entries yields the lock's entries, by name.
+func (s *Side) entries(yield func(string, *lock.Entry) bool) {
+	if s.Lock == nil {
+		return
+	}
+	for _, name := range s.Lock.Names() {
+		if !yield(name, s.Lock.Servers[name]) {
+			return
+		}
+	}
+}
+
+// eachEntry checks the lock's entries in parallel, and joins the errors.
+func (s *Side) eachEntry(check func(name string, e *lock.Entry) error) error {
+	if s.Lock == nil {
+		return nil
+	}
+	names := s.Lock.Names()
+	errs := make([]error, len(names))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range names {
+		group.Go(func() error { errs[i] = check(name, s.Lock.Servers[name]); return nil })
+	}
+	_ = group.Wait()
+	return errors.Join(errs...)
+}
+
+// update is the fix that resolves a server afresh.
+func update(name string) string {
+	return "run 'mcpgate lock --update " + text.ShellWord(name) + "', and review the change"
 }

@@ -1,0 +1,50 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// text gives paths from the project's root, unless there are several projects.
+// No line begins with foreign text, which a CI runner would read as a command after "::".
+func (r *Report) text() string {
+	var b strings.Builder
+	for _, p := range r.Projects {
+		for i, f := range shown(p.Findings, r.textPrefix(p)) {
+			number := strconv.Itoa(f.Span.Line)
+			gutter := strings.Repeat(" ", len(number))
+			fmt.Fprintf(&b, "%s[%s]: %s\n%s--> %s\n", f.Level, f.Rule.ID, f.Message, gutter, inert(f.Span.String()))
+			if e, ok := p.Excerpts[p.Findings[i].Span]; ok {
+				fmt.Fprintf(&b, "%s |\n%s | %s\n", gutter, number, inert(e.Before+e.Marked+e.After))
+				fmt.Fprintf(&b, "%s | %s%s\n%[1]s |\n", gutter, strings.Repeat(" ", cells(e.Before)), strings.Repeat("^", max(cells(e.Marked), 1)))
+			}
+			fmt.Fprintf(&b, "%s = help: %s\n\n", gutter, f.Fix)
+		}
+	}
+	for _, line := range append(r.notRun(), r.summary()) {
+		fmt.Fprintln(&b, line)
+	}
+	return b.String()
+}
+
+func (r *Report) textPrefix(p *Project) string {
+	if len(r.Projects) > 1 {
+		return p.Prefix
+	}
+	return ""
+}
+
+// WriteFaults prints why checks could not run, in the form of every command's errors.
+func (r *Report) WriteFaults(w io.Writer) {
+	for _, p := range r.Projects {
+		for _, f := range shown(p.faults(), r.textPrefix(p)) {
+			place := ""
+			if f.Span.Line > 0 || f.Span.File != p.Manifest {
+				place = inert(f.Span.String()) + ": "
+			}
+			fmt.Fprintf(w, "error: %s%s\nhint: %s\n", place, f.Message, f.Fix)
+		}
+	}
+}
