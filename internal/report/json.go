@@ -16,10 +16,10 @@ import (
 
 // jsonReport is mcpm's report, and then what is ours.
 type jsonReport struct {
-	SchemaVersion int       `json:"schemaVersion"`
-	OK            bool      `json:"ok"`
-	MCPM          gate.MCPM `json:",inline"`
-	Error         string    `json:"error,omitzero"`
+	SchemaVersion int  `json:"schemaVersion"`
+	OK            bool `json:"ok"`
+	gate.MCPM
+	Error string `json:"error,omitzero"`
 
 	Findings []jsonFinding `json:"findings"`
 	Waived   []jsonFinding `json:"waived"`
@@ -27,14 +27,14 @@ type jsonReport struct {
 }
 
 type jsonFinding struct {
-	Rule        string        `json:"rule"`
-	Level       finding.Level `json:"level"`
-	Span        finding.Span  `json:",inline"`
-	Server      string        `json:"server,omitzero"`
-	ID          string        `json:"id,omitzero"`
-	Message     string        `json:"message"`
-	Fix         string        `json:"fix"`
-	Fingerprint string        `json:"fingerprint"`
+	Rule  string        `json:"rule"`
+	Level finding.Level `json:"level"`
+	finding.Span
+	Server      string `json:"server,omitzero"`
+	ID          string `json:"id,omitzero"`
+	Message     string `json:"message"`
+	Fix         string `json:"fix"`
+	Fingerprint string `json:"fingerprint"`
 }
 
 type jsonNotRun struct {
