@@ -102,3 +102,6 @@ func (c Check) run(in Input) ([]finding.Finding, error) {
 	}
 	return p.findings, err
 }
+
+// Stopped is the result of a run that err kept from starting.
+func Stopped(err error) Result { return Result{NotRun: []NotRun{{Check: "anything", Err: err}}} }

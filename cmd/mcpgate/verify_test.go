@@ -13,6 +13,7 @@ import (
 func init() {
 	commands["rewrite"] = rewrite
 	commands["redigest"] = redigest
+	commands["commitid"] = commitID
 }
 
 // rewrite FILE REGEXP TEXT replaces every match, of which there must be one. In TEXT, \n is a line break.
@@ -34,4 +35,13 @@ func redigest(ts *testscript.TestScript, neg bool, args []string) {
 	before := digest()
 	rewrite(ts, neg, args)
 	rewrite(ts, neg, []string{lock.PathFor(lock.ManifestName), before, digest()})
+}
+
+// commitid VARIABLE NAME puts a commit's id in a variable.
+func commitID(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) != 2 {
+		ts.Fatalf("usage: commitid VARIABLE NAME")
+	}
+	ts.Check(ts.Exec("git", "rev-parse", args[1]))
+	ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
 }

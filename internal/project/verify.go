@@ -34,7 +34,7 @@ type VerifyOptions struct {
 func (p *Project) Verify(ctx context.Context, opts VerifyOptions) *report.Project {
 	out := &report.Project{Manifest: p.Manifest}
 	if err := p.verify(ctx, opts, out); err != nil {
-		out.NotRun = []gate.NotRun{{Check: "everything", Err: err}}
+		out.Result = gate.Stopped(err)
 	}
 	return out
 }
