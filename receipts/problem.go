@@ -55,6 +55,23 @@ const (
 	MissingHead Code = "chain_starts_earlier"
 )
 
+// Kind sorts the codes for a reader: above all, a tampered receipt from a broken chain.
+func (c Code) Kind() string {
+	switch c {
+	case BadSignature, KeyMismatch, IssuerMismatch, SignedSignature:
+		return "tampered receipt"
+	case ChainBreak, MalformedLink, BrokenSeal, MissingSegment:
+		return "broken chain"
+	case OutsideWindow, RevokedKey:
+		return "untrusted key"
+	case NoKey, OnlyCarriedKey, NotInKeySet:
+		return "unknown key"
+	case Malformed:
+		return "malformed"
+	}
+	return "cannot verify"
+}
+
 // A Problem is a fault in a receipt or, with the verdict [Valid], a remark on it.
 type Problem struct {
 	File string `json:"file"`

@@ -10,6 +10,8 @@ import (
 
 // A Receipt is one JSON object, read as whichever shape it has. Reading it proves nothing.
 type Receipt struct {
+	// text is the canonical form, and hash is its hash.
+	text []byte
 	hash Hash
 	// top holds the object's members. claims holds the payload's or, in a flat shape, the same.
 	top, claims members
@@ -26,7 +28,7 @@ func Parse(data []byte) (*Receipt, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Receipt{hash: sha256.Sum256(data), top: value(data).members()}
+	r := &Receipt{text: data, hash: sha256.Sum256(data), top: value(data).members()}
 	payload, signature := r.top.get("payload"), r.top.get("signature")
 	if r.claims = payload.members(); r.claims == nil {
 		r.claims = r.top

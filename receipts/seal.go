@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
+	"io"
 	"maps"
 	"path"
 	"slices"
@@ -105,14 +105,14 @@ func lastLine(data []byte) []byte {
 	return data[bytes.LastIndexByte(data, '\n')+1:]
 }
 
-// ReadSeal returns the seal that ends data, if it is the one that the segment's name stands for.
-// It checks no signature.
-func (s Segment) ReadSeal(data []byte) (*Seal, error) {
+// ReadSeal returns the seal that ends data, if it is the one that the segment's name stands for,
+// and otherwise nil. It checks no signature.
+func (s Segment) ReadSeal(data []byte) *Seal {
 	r, err := Parse(lastLine(data))
 	if err != nil || !s.sealedBy(r) {
-		return nil, errors.New("it does not end in the seal that its name stands for")
+		return nil
 	}
-	return r.seal(), nil
+	return r.seal()
 }
 
 func (s Segment) sealedBy(r *Receipt) bool {
@@ -155,15 +155,25 @@ func (r *Receipt) covers(count int, body Hash) bool {
 
 // Intact returns the seal of a segment whose bytes are those that a trusted key sealed under that
 // name. It checks one signature, so it is for a segment whose others were checked when it was new.
-// If it returns nil, [Verifier.Verify] says what is wrong.
-func (v *Verifier) Intact(s Segment, data []byte) *Seal {
+// If it returns nil, [Verifier.Verify] says what is wrong. The file is read into buffer.
+func (v *Verifier) Intact(file File, buffer *bytes.Buffer) *Seal {
+	content, err := file.Open()
+	if err != nil {
+		return nil
+	}
+	defer content.Close()
+	buffer.Reset()
+	if n, err := buffer.ReadFrom(io.LimitReader(content, maxDocument)); err != nil || n == maxDocument {
+		return nil
+	}
+	s, data := file.Segment, buffer.Bytes()
 	line := lastLine(data)
 	r, err := Parse(line)
 	if err != nil || !bytes.HasSuffix(data[:len(data)-1], line) || sha256.Sum256(line) != r.hash {
 		return nil
 	}
 	chain := data[:len(data)-len(line)-1]
-	key, p := v.alone(r, string(s))
+	key, p := v.alone(r, s)
 	if p != nil || key.Key.Name() != s.Signer() || !s.sealedBy(r) || !r.covers(bytes.Count(chain, []byte("\n")), sha256.Sum256(chain)) {
 		return nil
 	}

@@ -33,7 +33,7 @@ type Revocation struct {
 	At     time.Time `json:"at"`
 	Reason string    `json:"reason,omitempty"`
 	// Keep names the key's segments that stay trusted.
-	Keep []string `json:"keep"`
+	Keep []Segment `json:"keep"`
 }
 
 // Signer returns the key as a signer under its recommended id.

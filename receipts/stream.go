@@ -15,6 +15,13 @@ type File struct {
 	// Segment, if set, is the segment that the file must be.
 	Segment Segment
 	Open    func() (io.ReadCloser, error)
+
+	lined bool
+}
+
+// InMemory returns a [File] of the data.
+func InMemory(name string, segment Segment, data []byte) File {
+	return File{Name: name, Segment: segment, Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
 }
 
 // A Result is the verdict on one receipt or, with Line zero, a problem of a file as a whole.
@@ -70,6 +77,20 @@ func (v *Verifier) Verify(files []File, report func(Result)) error {
 	return readErr
 }
 
+// VerifyLines is [Verifier.Verify] for a chain that is to be sealed. It reports each line that is not
+// blank, and the line in its canonical form if it is a receipt.
+func (v *Verifier) VerifyLines(data []byte, report func(line []byte, r Result)) {
+	file := InMemory("", "", data)
+	file.lined = true
+	_ = v.Verify([]File{file}, func(r Result) { // reading memory cannot fail
+		if r.Receipt != nil {
+			report(r.Receipt.text, r)
+		} else if r.Line > 0 {
+			report(nil, r)
+		}
+	})
+}
+
 func (v *Verifier) feed(files []File, queue chan<- *batch) error {
 	var items []item
 	size := 0
@@ -107,7 +128,7 @@ func (f *File) read(buffer *bufio.Reader, add func(item)) error {
 	defer r.Close()
 	buffer.Reset(r)
 	split := records
-	if f.Segment != "" {
+	if f.Segment != "" || f.lined {
 		split = lines
 	}
 	for rec, err := range split(buffer) {
@@ -131,7 +152,7 @@ func (v *Verifier) check(it *item) {
 		it.problem = undecidable(Malformed, "%v", err)
 		return
 	}
-	it.signer, it.problem = v.alone(it.receipt, string(it.file.Segment))
+	it.signer, it.problem = v.alone(it.receipt, it.file.Segment)
 }
 
 // text returns the record without its line ending.

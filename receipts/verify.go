@@ -33,7 +33,7 @@ func NewVerifier(signers []Signer) *Verifier {
 
 // alone runs the checks that need no other receipt. It returns the key that signed, if one did.
 // segment is the name of the segment that holds r, if one does.
-func (v *Verifier) alone(r *Receipt, segment string) (*Signer, *Problem) {
+func (v *Verifier) alone(r *Receipt, segment Segment) (*Signer, *Problem) {
 	_, badLink := r.link()
 	if r.signed == nil {
 		return nil, undecidable(Unsigned, "it has no signature")
@@ -103,7 +103,7 @@ func (s *Signer) checkWindow(r *Receipt) *Problem {
 	return nil
 }
 
-func (s *Signer) checkRevocation(r *Receipt, segment string) *Problem {
+func (s *Signer) checkRevocation(r *Receipt, segment Segment) *Problem {
 	switch {
 	case s.Revoked == nil || segment != "" && slices.Contains(s.Revoked.Keep, segment):
 		return nil

@@ -47,10 +47,23 @@ func userKey() (receipts.Key, error) {
 	return writeNewKey(path)
 }
 
-func writeNewKey(path string) (receipts.Key, error) {
+// existingUserKey is [userKey] for a dry run, which must make none.
+func existingUserKey() (receipts.Key, error) {
+	path, err := userKeyPath()
+	if err != nil {
+		return receipts.Key{}, err
+	}
+	return readKey(path)
+}
+
+func newKey() receipts.Key {
 	var seed [32]byte
 	rand.Read(seed[:])
-	key := receipts.NewKey(seed)
+	return receipts.NewKey(seed)
+}
+
+func writeNewKey(path string) (receipts.Key, error) {
+	key := newKey()
 	return key, safefile.Apply("", []safefile.Change{
 		// Some people keep their home folder in git.
 		{Path: filepath.Join(filepath.Dir(path), ".gitignore"), Data: []byte("*\n")},

@@ -203,14 +203,18 @@ func (r *Recorder) loadKey() (err error) {
 		return err
 	}
 	// Many of protect-mcp's keys share one id, and a team's must differ.
-	signer := r.key.Public().Signer()
-	r.key.ID = signer.ID
-	// Whoever seals may have another key: this one may be rotated by then, or be a container's.
-	path := r.store.path("signers", signer.Key.Name()+".json")
+	r.key.ID = r.key.Public().ID()
+	return r.store.remember(r.key.Public())
+}
+
+// remember keeps a public key for whoever seals, who may have another: this one may be rotated by
+// then, or be a container's.
+func (s store) remember(key receipts.PublicKey) error {
+	path := s.path("signers", key.Name()+".json")
 	if _, err := os.Stat(path); err == nil {
 		return nil
 	}
-	return safefile.Write(path, signer.File(), safefile.Private)
+	return safefile.Write(path, key.Signer().File(), safefile.Private)
 }
 
 func (r *Recorder) write(e *entry) error {
