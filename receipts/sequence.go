@@ -148,17 +148,18 @@ func (s *sequence) endFile(file *File) {
 // A shell lists files by name, so their order says nothing.
 func (s *sequence) joinFiles() {
 	slices.SortStableFunc(s.heads, func(a, b head) int { return a.at.Compare(b.at) })
-	excused := s.verifier.Previous == nil
-	if !excused {
+	earliest := func(h head) bool { return h.at.Equal(s.heads[0].at) }
+	excused := !slices.ContainsFunc(s.heads, func(h head) bool { return earliest(h) && h.link.member == "" })
+	if s.verifier.Previous != nil {
+		excused = false
 		s.tails[s.verifier.Previous.name(byHash)] = true
 	}
 	for _, h := range s.heads {
-		earliest := h.at.Equal(s.heads[0].at)
 		switch {
 		case h.link.member == "":
 		case s.tails[h.link]:
 			delete(s.tails, h.link)
-		case earliest && excused:
+		case earliest(h) && excused:
 			excused = false
 			s.emit(h.Result, problem(Valid, MissingHead, "it links to a receipt that is not here"))
 		default:

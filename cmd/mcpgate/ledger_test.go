@@ -14,12 +14,14 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/mcpgate/mcpgate/hooks"
 	"github.com/mcpgate/mcpgate/internal/ledger"
 	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
 func init() {
 	programs["record-call"] = recordCall
+	commands["hooked-repo"] = hookedRepo
 	commands["segments"] = countSegments
 	commands["pick-segment"] = pickSegment
 	commands["replace-text"] = replaceText
@@ -36,6 +38,18 @@ func recordCall() {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+// hooked-repo makes the working folder a project with a first commit, and the git hook installed.
+func hookedRepo(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(os.WriteFile(ts.MkAbs("protect.cedar"), []byte(`permit (principal, action, resource);
+forbid (principal, action, resource == Tool::"Write");
+`), 0o644))
+	ts.Check(os.WriteFile(ts.MkAbs("file"), []byte("0\n"), 0o644))
+	ts.Check(ts.Exec("git", "init", "--quiet"))
+	ts.Check(ts.Exec("git", "add", "protect.cedar", "file"))
+	ts.Check(ts.Exec("git", "commit", "--quiet", "--message=first"))
+	ts.Check(os.WriteFile(ts.MkAbs(".git/hooks/pre-commit"), []byte(hooks.WithGitHook(hooks.GitScript, "")), 0o755))
 }
 
 func segmentsAt(ts *testscript.TestScript, commit string) []string {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
@@ -67,9 +68,9 @@ func printKeys(a *app, keys []ledger.KnownKey) error {
 		if key.Mine {
 			state += ", yours"
 		}
-		rows = append(rows, []string{key.Name, key.ID, strconv.Itoa(key.Segments), key.AddedBy, state})
+		rows = append(rows, []string{key.Name, key.ID, strconv.Itoa(key.Segments), cmp.Or(key.AddedBy, "-"), state})
 	}
-	return a.printColumns(rows)
+	return a.printTable(rows)
 }
 
 func keysRotateCommand(a *app) *cobra.Command {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -76,23 +75,11 @@ func printCalls(a *app, calls []ledger.Call) error {
 			state = "sealed"
 		}
 		rows = append(rows, []string{
-			c.Time.Local().Format(time.DateTime), c.Decision, text.Clip(c.Tool, 60), c.Outcome, c.Signer, state,
-			text.Clip(strings.Join(c.Rules, ","), 40), text.Clip(c.Input, 100),
+			c.Time.Local().Format(time.DateTime), c.Decision, text.Clip(c.Tool, 60), cmp.Or(c.Outcome, "-"), c.Signer, state,
+			cmp.Or(text.Clip(strings.Join(c.Rules, ","), 40), "-"), text.Clip(c.Input, 100),
 		})
 	}
-	return a.printColumns(rows)
-}
-
-// printColumns aligns rows of foreign text. An empty cell shows as a dash.
-func (a *app) printColumns(rows [][]string) error {
-	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = cmp.Or(text.Inert(cell), "-")
-		}
-		fmt.Fprintln(w, strings.Join(row, "\t"))
-	}
-	return w.Flush()
+	return a.printTable(rows)
 }
 
 const momentHelp = ": a date, an RFC 3339 time, or an age such as 2h or 30d"
