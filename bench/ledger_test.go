@@ -94,7 +94,7 @@ func (p *ledgerProject) fill(count int) {
 
 // BenchmarkPreCommit is the git hook with 20 servers, 1,000 new receipts and 100,000 old.
 func BenchmarkPreCommit(b *testing.B) {
-	p := newLedgerProject(b, LOCKED)
+	p := newLedgerProject(b, testkit.NewUser(b, mcpgate(b)))
 	p.fill(100_000)
 	p.Run(mcpgate(b), "hooks", "pre-commit")
 	empty := emptyProgram(b)
@@ -106,16 +106,6 @@ func BenchmarkPreCommit(b *testing.B) {
 			b.Fatal(out)
 		}
 	})
-}
-
-// compareAfter is [compare] with a step before each round that is not timed.
-func compareAfter(b *testing.B, prepare, baseline, subject func()) {
-	var baselines, subjects []time.Duration
-	for b.Loop() {
-		prepare()
-		baselines, subjects = append(baselines, timed(baseline)), append(subjects, timed(subject))
-	}
-	reportRatio(b, baselines, subjects)
 }
 
 // BenchmarkReceiptsVerify is 'receipts verify' of 100,000 receipts, against one core looping ed25519.Verify.

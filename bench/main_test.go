@@ -47,8 +47,15 @@ func emptyProgram(b *testing.B) string { return program(b, "bench/testdata/empty
 // compare runs the two in turn, so that noise falls on both, and reports the ratio of their medians.
 func compare(b *testing.B, baseline, subject func()) {
 	b.Helper()
+	compareAfter(b, func() {}, baseline, subject)
+}
+
+// compareAfter is [compare] with a step before each round that is not timed.
+func compareAfter(b *testing.B, prepare, baseline, subject func()) {
+	b.Helper()
 	var baselines, subjects []time.Duration
 	for b.Loop() {
+		prepare()
 		baselines, subjects = append(baselines, timed(baseline)), append(subjects, timed(subject))
 	}
 	b.ReportMetric(float64(median(subjects)), "ns/op")

@@ -12,11 +12,13 @@
 package gate
 
 import (
+	"iter"
 	"sync"
 	"time"
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/evidence"
+	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -62,7 +64,11 @@ type Input struct {
 	LedgerBase *Side
 	// Evidence is what registries say of each server in the head's lock. Offline there is none.
 	Evidence map[string]*evidence.Published
-	Now      time.Time
+	// Tracked returns the index. History yields the project at each commit that changes one of the
+	// named files. Both are nil outside a repository.
+	Tracked func() (workspace.Snapshot, error)
+	History func(names ...string) iter.Seq2[workspace.Snapshot, error]
+	Now     time.Time
 	// Approved says that a reviewer has accepted the change.
 	Approved bool
 	Offline  bool

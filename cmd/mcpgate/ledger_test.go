@@ -24,7 +24,6 @@ func init() {
 	commands["hooked-repo"] = hookedRepo
 	commands["segments"] = countSegments
 	commands["pick-segment"] = pickSegment
-	commands["replace-text"] = replaceText
 }
 
 // record-call TOOL DECISION [INPUT [POLICY]] records a decision in the working folder's project.
@@ -73,15 +72,6 @@ func pickSegment(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Setenv(args[0], added[0])
 	ts.Setenv(args[0]+"_SIGNER", strings.Split(added[0], "/")[1])
-}
-
-// replace-text FILE OLD NEW replaces the first OLD.
-func replaceText(ts *testscript.TestScript, _ bool, args []string) {
-	before, after, found := strings.Cut(ts.ReadFile(args[0]), args[1])
-	if !found {
-		ts.Fatalf("%s has no %q", args[0], args[1])
-	}
-	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(before+args[2]+after), 0o644))
 }
 
 func TestLabelledReceiptVerdicts(t *testing.T) {

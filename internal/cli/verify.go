@@ -77,7 +77,11 @@ func (a *app) gatedProject(file string) (*project.Project, error) {
 
 // verify runs the gate and prints its report.
 func (a *app) verify(ctx context.Context, p *project.Project, opts project.VerifyOptions, format report.Format) error {
-	r := &report.Report{Command: "verify", Version: version(), Projects: []*report.Project{p.Verify(ctx, opts)}}
+	return a.printReport(&report.Report{Command: "verify", Version: version(), Projects: []*report.Project{p.Verify(ctx, opts)}}, format)
+}
+
+// printReport prints a report, and returns its exit code.
+func (a *app) printReport(r *report.Report, format report.Format) error {
 	r.WriteFaults(a.stderr)
 	if err := r.Write(a.stdout, format); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"time"
 
 	"github.com/mcpgate/mcpgate/gate"
@@ -83,6 +84,13 @@ func (p *Project) loadSides(ctx context.Context, g *workspace.Git, opts VerifyOp
 	}
 	if in.Head, err = gate.Load(files, p.Manifest); err != nil {
 		return err
+	}
+	in.History = func(names ...string) iter.Seq2[workspace.Snapshot, error] { return g.History(ctx, names...) }
+	in.Tracked = func() (workspace.Snapshot, error) {
+		if opts.Staged {
+			return files, nil
+		}
+		return g.Index(ctx)
 	}
 	base := func(name string) (*gate.Side, error) {
 		files, err := g.Commit(ctx, name)
