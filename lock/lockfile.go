@@ -73,7 +73,7 @@ type NPMIntegrity struct {
 // A Listing is what an MCP Registry entry adds to the launch. Administrators can edit a published
 // entry, so it is copied here.
 type Listing struct {
-	Inputs    Inputs    `yaml:",inline" json:"inputs"`
+	Inputs    `yaml:",inline" json:"inputs"`
 	Transport Transport `yaml:"transport,omitempty" json:"transport,omitzero"`
 }
 

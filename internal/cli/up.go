@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -55,6 +56,9 @@ func upCommand(a *app) *cobra.Command {
 			} else {
 				a.printUp(result, opts)
 			}
+			if err == nil && !opts.DryRun && !opts.NoGuard && !opts.RequireValues && !asJSON {
+				err = a.offerHooks(cmd.Context(), p, yes)
+			}
 			if err == nil && result.Failed() {
 				return exitCode(exitFindings)
 			}
@@ -76,6 +80,22 @@ func upCommand(a *app) *cobra.Command {
 	flags.BoolVar(&checkShadowing, "check-shadowing", false, "mcpm's flag; 'verify' makes this check")
 	flags.Bool("allow-unguarded", false, "mcpm's flag; not needed, since remote servers are guarded too")
 	return cmd
+}
+
+// offerHooks is for a new clone: git copies no hook, and some clients' hooks are per user.
+func (a *app) offerHooks(ctx context.Context, p *project.Project, yes bool) error {
+	if p.HooksInstalled(ctx) {
+		return nil
+	}
+	if !a.confirm(yes, "This project uses hooks, which this clone lacks. Install them?") {
+		a.progressf("hint: 'mcpgate hooks install' adds the hooks that this clone lacks; until then its receipts are not committed")
+		return nil
+	}
+	result, err := p.InstallHooks(ctx, project.HooksOptions{})
+	if err == nil {
+		a.printHooks(result, false)
+	}
+	return err
 }
 
 func (a *app) confirmRemoval(yes bool, undeclared []clients.Difference) bool {

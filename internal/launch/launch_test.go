@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/mcpgate/mcpgate/internal/testkit"
 	"github.com/mcpgate/mcpgate/lock"
@@ -91,5 +92,17 @@ func TestUnset(t *testing.T) {
 		if unset, ok := errors.AsType[*UnsetError](err); !ok || unset.Name != want {
 			t.Errorf("%s gave %v", entry, err)
 		}
+	}
+}
+
+func TestEntryWithoutIntegrityIsRefused(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	const name = ".mcpm/deps/s/package-lock.json"
+	data := []byte(`{"lockfileVersion": 3, "packages": {"": {"dependencies": {"a": "1.0.0"}},
+		"node_modules/a": {"version": "1.0.0"}}}`)
+	pinned := &lock.Pinned{Name: "s", Artifact: lock.Artifact{RegistryType: lock.NPM, Deps: lock.FileDigest(name, data)}}
+	err := Install(t.Context(), Request{Root: t.TempDir(), Files: fstest.MapFS{name: {Data: data}}, Pinned: pinned})
+	if want := name + `:2: "a" has no strong integrity hash`; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("error = %v", err)
 	}
 }

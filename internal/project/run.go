@@ -1,0 +1,41 @@
+package project
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/mcpgate/mcpgate/internal/launch"
+	"github.com/mcpgate/mcpgate/internal/relay"
+)
+
+// Relay readies the server that has the pin, if this user may start it, and returns how to relay it.
+// The caller adds the streams.
+func (p *Project) Relay(ctx context.Context, name, pin string) (relay.Config, error) {
+	stack, err := p.Load()
+	if err != nil {
+		return relay.Config{}, err
+	}
+	pinned, err := stack.Find(name, pin)
+	if err != nil {
+		return relay.Config{}, err
+	}
+	if pinned == nil {
+		return relay.Config{}, fmt.Errorf("server %q was not started: the client's entry has another pin than the lock gives\n"+
+			"hint: read the changes to %s and its lock, run 'mcpgate up', and restart the client", name, p.Manifest)
+	}
+	if err := launch.Permit(ctx, p.Root, p.Manifest, pinned); err != nil {
+		return relay.Config{}, err
+	}
+	surface, err := pinned.LoadSurface(p.Files())
+	if err != nil {
+		return relay.Config{}, err
+	}
+	ready, err := launch.Prepare(ctx, launch.Request{Root: p.Root, Files: p.Files(), Pinned: pinned, Progress: p.Progress})
+	if err != nil {
+		return relay.Config{}, err
+	}
+	return relay.Config{
+		Name: name, Root: p.Root, Target: ready.Target, Placeholders: ready.Placeholders,
+		Surface: surface, SurfacePath: pinned.SurfacePath, Waivers: stack.Manifest.Waivers,
+	}, nil
+}
