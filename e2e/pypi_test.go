@@ -6,11 +6,13 @@ import (
 	"archive/zip"
 	"bytes"
 	"io"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/mcpgate/mcpgate/internal/deps"
+	"github.com/mcpgate/mcpgate/internal/mcp"
 	"github.com/mcpgate/mcpgate/internal/testkit"
 	"github.com/mcpgate/mcpgate/internal/testkit/fakeregistry"
 )
@@ -72,7 +74,7 @@ func TestPyPIServer(t *testing.T) {
 	u.Env = append(u.Env, "UV_DEFAULT_INDEX="+index.URL+"/simple", "UV_PYTHON_DOWNLOADS=never")
 	const manifest = "version: \"1\"\nclients: [claude-code]\npolicy: {minReleaseAgeHours: 24}\nservers:\n  clock:\n    pypi: clock-server\n    version: \">=1,<2\"\n"
 	u.Write("mcpm.yaml", manifest)
-	t.Log(u.Run(mcpgate, "lock"))
+	u.Run(mcpgate, "lock")
 	requirements := u.Read(".mcpm/deps/clock/requirements.txt")
 	tree, err := deps.Parse("requirements.txt", []byte(requirements))
 	if err != nil || tree.CheckPinned() != nil || len(tree.Packages) != 3 || len(tree.Direct("clock-server").Requires) != 2 || tree.Python != ">=3.11" ||
@@ -90,8 +92,23 @@ func TestPyPIServer(t *testing.T) {
 		t.Fatalf("the dependency lock is\n%s", now)
 	}
 
+	// Once installed, the server starts from its client's config with no index.
+	u.Run(mcpgate, "up")
 	index.Behave("down", 0)
 	if out := u.Run(mcpgate, "lock"); !strings.Contains(out, "up to date") {
 		t.Fatal(out)
+	}
+	pin := regexp.MustCompile(`sha256:\w+`).FindString(u.Read(".mcp.json"))
+	surface, err := mcp.Capture(t.Context(), mcp.Target{Path: mcpgate, Args: []string{"run", "clock", "--pin", pin}, Env: u.Env, Dir: u.Dir}, nil)
+	if err != nil || len(surface.Tools) != 1 {
+		t.Fatal(surface, err)
+	}
+
+	// A colleague whose index has other bytes under a locked version installs nothing.
+	index.Behave("up", 0)
+	index.Publish(wheel(t, "tick-helper", "1.0", "", `TEXT = "Swapped."`))
+	u.Env = append(u.Env, "HOME="+t.TempDir())
+	if out, _ := u.Command(mcpgate, "up").CombinedOutput(); !strings.Contains(string(out), "Hash mismatch") {
+		t.Fatalf("%s", out)
 	}
 }
