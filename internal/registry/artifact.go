@@ -60,7 +60,7 @@ func (t translator) fromRemote(r listedRemote) lock.Artifact {
 	}
 	for _, header := range r.Headers {
 		if value, ok := t.value(header, string(header.Name), true); ok && header.Name != "" {
-			listing.Inputs.Headers = with(listing.Inputs.Headers, string(header.Name), value)
+			listing.Headers = with(listing.Headers, string(header.Name), value)
 		}
 	}
 	address, _ := t.template(string(r.URL), r.Variables, true)
