@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -102,7 +103,8 @@ func (r *Report) writeGitLab(w io.Writer) error {
 func writeIndented[T any](w io.Writer, value T) error {
 	data, err := json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 	if err == nil {
-		_, err = fmt.Fprintf(w, "%s\n", text.EscapeJSON(data))
+		// A path must stay exact, so a runner's command in one is broken up by JSON's own escape.
+		_, err = fmt.Fprintf(w, "%s\n", bytes.ReplaceAll(text.EscapeJSON(data), []byte("##"), []byte(`#\u0023`)))
 	}
 	return err
 }
