@@ -103,7 +103,12 @@ func (h Hook) startOf(event *hooks.Event) string {
 	cwd, _ := os.Getwd()
 	candidates := slices.Concat(event.Roots, []string{cwd, event.Dir})
 	switch event.Client {
-	case hooks.ClaudeCode, hooks.Gemini, hooks.Copilot:
+	case hooks.Gemini:
+		if dir := os.Getenv("GEMINI_PROJECT_DIR"); filepath.IsAbs(dir) {
+			return filepath.Clean(dir)
+		}
+		fallthrough
+	case hooks.ClaudeCode, hooks.Copilot:
 		// Other clients can inherit this variable from a Claude Code that started them.
 		if dir := os.Getenv("CLAUDE_PROJECT_DIR"); filepath.IsAbs(dir) {
 			return filepath.Clean(dir)

@@ -156,7 +156,9 @@ func (s StandIn) deny(event *hooks.Event, result evaluation) hooks.Reply {
 	case event.Phase != hooks.Before:
 	case s.Format == "hermes":
 		reply.Code, reply.Stdout = 0, jsonLine(map[string]string{"decision": "block", "reason": result.Reason})
-	case s.Format == "" && event.Client == hooks.ClaudeCode:
+	case s.Format != "":
+		reply.Code = hooks.Denied // also if the event looks like Copilot's, whose denial exits 0
+	case event.Client == hooks.ClaudeCode:
 		reply.Stdout = jsonLine(result)
 	}
 	return reply
