@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"strconv"
@@ -62,7 +63,7 @@ func (c *client) receive() {
 		} else if err != nil {
 			return
 		}
-		for _, m := range messages(frame) {
+		for _, m := range messages(bytes.Clone(frame)) {
 			got = append(got, delivery{Message: m})
 		}
 		for _, d := range got {

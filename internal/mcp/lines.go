@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"runtime/debug"
 
 	"github.com/mcpgate/mcpgate/internal/frame"
 )
@@ -49,6 +50,7 @@ func (l *LineReader) Read() ([]byte, error) {
 	if unread := l.buf[l.start:l.end]; len(l.buf) > largeBuffer && len(unread) <= largeBuffer {
 		l.buf = make([]byte, max(len(unread), smallBuffer))
 		l.start, l.end = 0, copy(l.buf, unread)
+		debug.FreeOSMemory() // the next frame may be hours away, and so would the next collection
 	}
 	line, ok := l.fill()
 	switch {
@@ -114,5 +116,8 @@ func (l *LineReader) readLong() ([]byte, error) {
 		buf = append(buf, piece...)
 	}
 	l.buf, l.start, l.end = buf[:cap(buf)], size, len(buf)
+	if size > largeBuffer {
+		debug.FreeOSMemory() // the pieces make room for the scan
+	}
 	return buf[:size], nil
 }

@@ -3,9 +3,12 @@ package mcp
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpgate/mcpgate/internal/frame"
 )
 
 // Keys of _meta in the modern revision.
@@ -51,24 +54,45 @@ func (m Message) Frame() []byte {
 
 // Raw returns as JSON a value that is made of strings, numbers and raw values which are JSON.
 func Raw[T any](value T) jsontext.Value {
-	data, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
+	data, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true))
 	if err != nil {
 		panic(err)
 	}
 	return data
 }
 
-// messages returns what a frame holds, or nothing if it is not JSON-RPC. It serves to route frames,
-// not to judge them, so it is lenient.
-func messages(frame []byte) []Message {
-	if frame = bytes.TrimSpace(frame); !bytes.HasPrefix(frame, []byte("[")) {
-		frame = fmt.Appendf(nil, "[%s]", frame)
-	}
-	var all []Message
-	if json.Unmarshal(frame, &all, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
+// messages returns what a frame holds, as parts of it, or nothing if it is not JSON. It serves to
+// route frames, not to judge them, so it is lenient.
+func messages(data []byte) []Message {
+	if !jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true), loneSurrogates) {
 		return nil
 	}
-	return all
+	elements, err := frame.Batch(data)
+	if err != nil {
+		elements = [][]byte{data}
+	}
+	all := make([]Message, len(elements))
+	for i, element := range elements {
+		for key, value := range frame.Members(element) {
+			switch m := &all[i]; string(key) {
+			case "id":
+				if value[0] != '{' && value[0] != '[' {
+					m.ID = value
+				}
+			case "method":
+				m.Method = frame.Text(value)
+			case "params":
+				m.Params = value
+			case "result":
+				m.Result = value
+			case "error":
+				if json.Unmarshal(value, &m.Error, loneSurrogates) != nil {
+					m.Error = nil // a web server's own, such as "unauthorized"
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(m Message) bool { return m.Method == "" && m.Result == nil && m.Error == nil })
 }
 
 // answers reports whether m is the response to the request with that id.

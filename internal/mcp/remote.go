@@ -242,7 +242,7 @@ func (r *remote) deliver(data []byte) {
 			delete(r.awaiting, key)
 			switch x.only().Method {
 			case "initialize":
-				x.result = m.Result
+				x.result = bytes.Clone(m.Result)
 			case Tools.Method():
 				r.routing.learn(m.Result)
 			}

@@ -15,7 +15,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -80,9 +79,6 @@ func Run(ctx context.Context, config Config) (int, error) {
 	if r.server, err = mcp.Dial(config.Target, config.Stderr); err != nil {
 		return 0, r.notStarted(err)
 	}
-	// A goroutine that waits in a read keeps its processor only while another is idle. Losing it
-	// costs a thread's wake-up on each frame.
-	runtime.GOMAXPROCS(4)
 	return r.run(ctx), nil
 }
 

@@ -154,11 +154,10 @@ type rig struct {
 	stderr         *syncBuffer
 }
 
-func scratchHome(t *testing.T) string {
+func scratchHome(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
-	return home
 }
 
 func stateFile(name string) string { return filepath.Join(os.Getenv("HOME"), ".mcpm", name) }

@@ -77,11 +77,11 @@ func (t *teller) item(list mcp.List, name string, findings []detect.Finding) {
 	if len(findings) == 0 {
 		return
 	}
-	key := fmt.Sprintf("%s %.200s", list, name)
+	key := fmt.Appendf(nil, "%s %.200s", list, name)
 	findings = slices.Clone(findings)
 	for i := range findings {
 		f := &findings[i]
-		key += f.Signature + string(f.Action)
+		key = fmt.Append(key, f.Signature, f.Action)
 		if f.List != "" {
 			f.Excerpt = fmt.Sprintf("%s %.80q: %s", list, name, f.Excerpt)
 		}
@@ -89,7 +89,7 @@ func (t *teller) item(list mcp.List, name string, findings []detect.Finding) {
 			f.Remediation = "It is withheld. " + f.Remediation
 		}
 	}
-	if t.first(key) {
+	if t.first(string(key)) {
 		t.report(guard.ToClient, findings)
 	}
 }
