@@ -64,6 +64,8 @@ type Input struct {
 	LedgerBase *Side
 	// Evidence is what registries say of each server in the head's lock. Offline there is none.
 	Evidence map[string]*evidence.Published
+	// Committed returns the commit that is checked out. It is nil outside a repository.
+	Committed func() (workspace.Snapshot, error)
 	// Tracked returns the index. History yields the project at each commit that changes one of the
 	// named files. Both are nil outside a repository.
 	Tracked func() (workspace.Snapshot, error)

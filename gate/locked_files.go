@@ -44,15 +44,21 @@ func checkLockedFiles(p *Pass) error {
 	})
 }
 
-// editedLine returns the first line that differs from the locked file, if a base still has that.
+// editedLine returns the first line that differs from the locked file, if the base or HEAD has that.
 // A digest alone does not say where the edit is.
 func (p *Pass) editedLine(file lock.LockedFile, data []byte) finding.Span {
 	span := finding.Span{File: file.Path}
-	for _, side := range []*Side{p.Base, p.LedgerBase} {
-		if side == nil {
-			continue
+	var earlier []lock.Files
+	if p.Base != nil {
+		earlier = append(earlier, p.Base.Files)
+	}
+	if p.Committed != nil {
+		if files, err := p.Committed(); err == nil {
+			earlier = append(earlier, files)
 		}
-		if old, err := lock.ReadLocked(side.Files, file.Path, file.Digest); err == nil {
+	}
+	for _, files := range earlier {
+		if old, err := lock.ReadLocked(files, file.Path, file.Digest); err == nil {
 			old, data = text.LF(old), text.LF(data)
 			same := 0
 			for same < min(len(old), len(data)) && old[same] == data[same] {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"sync"
 	"time"
 
 	"github.com/mcpgate/mcpgate/gate"
@@ -86,6 +87,7 @@ func (p *Project) loadSides(ctx context.Context, g *workspace.Git, opts VerifyOp
 		return err
 	}
 	in.History = func(names ...string) iter.Seq2[workspace.Snapshot, error] { return g.History(ctx, names...) }
+	in.Committed = sync.OnceValues(func() (workspace.Snapshot, error) { return g.Commit(ctx, "HEAD") })
 	in.Tracked = func() (workspace.Snapshot, error) {
 		if opts.Staged {
 			return files, nil

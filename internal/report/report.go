@@ -109,8 +109,11 @@ func (r *Report) Count(level finding.Level) int {
 }
 
 // faults returns why checks could not run. Those that read the same broken file count once.
-func (p *Project) faults() []finding.Finding {
-	faults := finding.Faults(p.Err(), p.Manifest)
+func (p *Project) faults() []finding.Finding { return p.faultsOn(p.Manifest) }
+
+// faultsOn puts the faults that name no place on the given file.
+func (p *Project) faultsOn(file string) []finding.Finding {
+	faults := finding.Faults(p.Err(), file)
 	finding.Sort(faults)
 	return slices.Compact(faults)
 }

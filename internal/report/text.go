@@ -39,9 +39,9 @@ func (r *Report) textPrefix(p *Project) string {
 // WriteFaults prints why checks could not run, in the form of every command's errors.
 func (r *Report) WriteFaults(w io.Writer) {
 	for _, p := range r.Projects {
-		for _, f := range shown(p.faults(), r.textPrefix(p)) {
+		for _, f := range shown(p.faultsOn(""), r.textPrefix(p)) {
 			place := ""
-			if f.Span.Line > 0 || f.Span.File != p.Manifest {
+			if f.Span.File != "" {
 				place = inert(f.Span.String()) + ": "
 			}
 			fmt.Fprintf(w, "error: %s%s\nhint: %s\n", place, f.Message, f.Fix)
