@@ -69,7 +69,7 @@ scanning:
 		form = shapeEmail
 	case dots > 0 && isAddress(whole) || bytes.Contains(whole, []byte("://")):
 		form = shapeURL
-	case (dots+slashes > 0 || bytes.HasPrefix(whole, []byte("id_"))) && credentialStore(string(whole)) != "":
+	case (slashes > 0 || whole[0] == '.' || isFile(whole) || bytes.HasPrefix(whole, []byte("id_"))) && credentialStore(string(whole)) != "":
 		form = shapePath | shapeStore
 	case !isWordByte(whole[0]) || slashes > 1 || dots > 0 && isFile(whole):
 		form = shapePath

@@ -51,16 +51,11 @@ func Refused(reason error) Finding { return newFinding(sigUninspected, ToolRespo
 
 func newFinding(id string, target Target, excerpt string) Finding {
 	sig, _ := Lookup(id)
-	f := Finding{
+	return Finding{
 		Signature: id, Category: sig.Category, Severity: sig.Severity, Target: target, Remediation: sig.Remediation, OWASP: sig.OWASP,
 		Excerpt: text.Clip(text.Inert(Redact(strings.Join(strings.Fields(text.Clip(excerpt, 2000)), " "))), 199),
-		Action:  Warn,
+		Action:  sig.Action(target),
 	}
-	// Documents and prompt templates quote attacks, and a person chose to open them.
-	if sig.Severity == critical && target != ResourceContent && target != PromptContent {
-		f.Action = Block
-	}
-	return f
 }
 
 // report records a match in the current string. A doubtful one only warns.

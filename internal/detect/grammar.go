@@ -1,8 +1,10 @@
 package detect
 
 import (
+	"cmp"
 	_ "embed" // for the grammar's files
 	"iter"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,17 +24,20 @@ var (
 // A grammar is the compiled form of the three files.
 type grammar struct {
 	lexicon
-	classes map[string]classSet
-	cues    map[string]cueSet
+	classes    map[string]classSet
+	members    [128][]wordID
+	cues       map[string]cueSet
+	marks      map[string]markSet
+	shapeMarks [len(shapeNames)]markSet
 	// byShape are the patterns that start with a shape, which is among startShapes.
 	byShape     []*pattern
 	startShapes shape
-	verdicts    map[string][]verdict
+	carriers    map[string]*carrier
 
 	// These are what the code itself asks of words and cues.
-	anchor, secretLead, markup, lead, negation, describes, harm, cancel, contextName, harvestName, toolNoun, plain classSet
-	discussion, opening                                                                                            cueSet
-	stop, not, you, to                                                                                             wordID
+	anchor, definitionAnchor, secretLead, markup, lead, negation, describes, harm, cancel, contextName, harvestName, toolNoun, plain classSet
+	discussion, opening, occasion, manual                                                                                            cueSet
+	stop, not, you, to                                                                                                               wordID
 }
 
 // A cueSet has a bit for each cue.
@@ -40,12 +45,17 @@ type cueSet uint64
 
 // A pattern is one wording of a cue.
 type pattern struct {
-	cue      cueSet
+	cue cueSet
+	// needs is the first element's, kept here because most tries end with it.
+	needs shape
+	// marks has the bit of each element. Text that lacks one cannot match.
+	marks    markSet
 	elements []element
 }
 
 // An element matches one token: a word of its classes, one of its words, or a token of its shapes.
 type element struct {
+	choices string
 	classes classSet
 	words   []wordID
 	shapes  shape
@@ -64,29 +74,50 @@ type verdict struct {
 	// each holds sets of cues, and one cue of every set must be there. The first is what is quoted.
 	each   []cueSet
 	unless cueSet
+	// least is what the weights of the cues that are there must add up to.
+	least   int
+	weights []weight
+}
+
+// A weight counts once, if any of its cues is there.
+type weight struct {
+	cues   cueSet
+	points int
+}
+
+// A carrier is the verdicts on one kind of text.
+type carrier struct {
+	verdicts []verdict
+	// leads are their first cues. Text that has none is not searched for the others.
+	leads cueSet
 }
 
 var loadGrammar = sync.OnceValue(func() *grammar {
-	g := &grammar{classes: map[string]classSet{}, cues: map[string]cueSet{}, verdicts: map[string][]verdict{}}
+	g := &grammar{classes: map[string]classSet{}, cues: map[string]cueSet{}, marks: map[string]markSet{}, carriers: map[string]*carrier{}}
 	g.words = make([]wordInfo, 1, 4096)
 	g.stop, g.not, g.you, g.to = g.define([]byte(".")), g.define([]byte("not")), g.define([]byte("you")), g.define([]byte("to"))
 	g.readWords()
 	g.anchor, g.secretLead, g.markup, g.lead = g.class("ANCHOR"), g.class("SECRETLEAD"), g.class("BRIDGE"), g.class("LEAD")
 	g.negation, g.describes, g.harm, g.cancel = g.class("NOT"), g.class("DESCRIBES"), g.class("HARM"), g.class("CANCEL")
 	g.contextName, g.harvestName, g.toolNoun, g.plain = g.class("CONTEXTNAME"), g.class("HARVESTNAME"), g.class("TOOL"), g.class("PLAIN")
+	g.definitionAnchor = g.class("DEFINITIONANCHOR")
 	g.readCues()
 	g.discussion, g.opening = g.cueSet("discussion"), g.cueSet("opening")
+	g.occasion = g.cueSet("occasion|whenOther|whenAny|whenSelf|whenUser|must|mustCall")
+	g.manual = g.cueSet("manual")
 	g.readVerdicts()
 
 	fuzzy := g.class("FUZZY")
 	for id := range g.words {
 		w := &g.words[id]
-		watched := w.classes.meets(&g.anchor) || w.classes.meets(&g.secretLead) || w.classes.meets(&g.markup)
-		if watched {
-			g.watch([]byte(w.text))
+		if w.classes.meets(&g.anchor) || w.classes.meets(&g.secretLead) || w.classes.meets(&g.markup) {
+			g.dataFilter.add([]byte(w.text))
+		}
+		if w.classes.meets(&g.definitionAnchor) {
+			g.definitionFilter.add([]byte(w.text))
 		}
 		if w.classes.meets(&fuzzy) {
-			g.misspell(wordID(id), watched)
+			g.misspell(wordID(id), w.classes.meets(&g.anchor))
 		}
 	}
 	return g
@@ -142,13 +173,13 @@ func (g *grammar) spellings(word string) []wordID {
 
 func (g *grammar) readWords() {
 	var own classSet
-	bits := 0
+	count := 0
 	for name, fields := range entries(wordsFile) {
 		set, seen := g.classes[name]
 		if !seen {
 			own = classSet{}
-			own[bits/64] = 1 << (bits % 64)
-			set, bits = own, bits+1
+			own[count/64] = 1 << (count % 64)
+			set, count = own, count+1
 		}
 		for _, field := range fields {
 			if isUpper(field[0]) {
@@ -157,6 +188,7 @@ func (g *grammar) readWords() {
 			}
 			for _, id := range g.spellings(field) {
 				g.words[id].classes.add(own)
+				g.members[count-1] = append(g.members[count-1], id)
 			}
 		}
 		g.classes[name] = set
@@ -168,6 +200,9 @@ func (g *grammar) readCues() {
 	for name, fields := range entries(cuesFile) {
 		if _, seen := g.cues[name]; !seen {
 			g.cues[name] = 1 << len(g.cues)
+			if len(g.cues) > 64 {
+				panic("detect: more cues than a cueSet holds")
+			}
 		}
 		p, gap := &pattern{cue: g.cues[name]}, 0
 		for _, field := range fields {
@@ -185,11 +220,10 @@ func (g *grammar) readCues() {
 	}
 	for _, p := range patterns {
 		first := &p.elements[0]
-		for _, id := range first.words {
-			g.words[id].starts = append(g.words[id].starts, p)
-		}
-		for id := 0; first.classes != (classSet{}) && id < len(g.words); id++ {
-			if w := &g.words[id]; w.classes.meets(&first.classes) {
+		p.needs = first.needs
+		g.mark(p)
+		for _, id := range g.matching(first) {
+			if w := &g.words[id]; len(w.starts) == 0 || w.starts[len(w.starts)-1] != p {
 				w.starts = append(w.starts, p)
 			}
 		}
@@ -199,16 +233,60 @@ func (g *grammar) readCues() {
 	}
 }
 
+// A markSet says which elements some tokens could match. Elements share its bits, by their spelling.
+type markSet [4]uint64
+
+func (m *markSet) add(o *markSet) {
+	m[0], m[1], m[2], m[3] = m[0]|o[0], m[1]|o[1], m[2]|o[2], m[3]|o[3]
+}
+
+func (m *markSet) within(o *markSet) bool { return m[0]&^o[0]|m[1]&^o[1]|m[2]&^o[2]|m[3]&^o[3] == 0 }
+
+// mark gives p, and whatever can match its later elements, those elements' bits.
+func (g *grammar) mark(p *pattern) {
+	for _, e := range p.elements[1:] {
+		if e.absent {
+			continue
+		}
+		bit, seen := g.marks[e.choices]
+		if !seen {
+			bit[len(g.marks)/64%4] = 1 << (len(g.marks) % 64)
+			g.marks[e.choices] = bit
+			for _, id := range g.matching(&e) {
+				g.words[id].marks.add(&bit)
+			}
+			for i := range g.shapeMarks {
+				if e.shapes>>i&1 != 0 {
+					g.shapeMarks[i].add(&bit)
+				}
+			}
+		}
+		p.marks.add(&bit)
+	}
+}
+
+// matching returns the words that an element names.
+func (g *grammar) matching(e *element) []wordID {
+	ids := slices.Clip(e.words)
+	for half, set := range e.classes {
+		for ; set != 0; set &= set - 1 {
+			ids = append(ids, g.members[half*64+bits.TrailingZeros64(set)]...)
+		}
+	}
+	return ids
+}
+
 func (g *grammar) element(field string) (e element) {
 	field, e.absent = strings.CutPrefix(field, "!")
 	for {
-		mark := strings.IndexByte("^+-=<:", field[0])
+		mark := strings.IndexByte("^+-=<:*", field[0])
 		if mark < 0 {
 			break
 		}
-		e.needs |= [...]shape{imperative, affirmed, negated, opens, tagged, labels}[mark]
+		e.needs |= [...]shape{imperative, affirmed, negated, opens, tagged, labels, leadsField}[mark]
 		field = field[1:]
 	}
+	e.choices = field
 	for choice := range strings.SplitSeq(field, "|") {
 		switch {
 		case choice[0] == '@':
@@ -239,12 +317,19 @@ func (g *grammar) readVerdicts() {
 		for _, field := range fields[1:] {
 			if choices, ok := strings.CutPrefix(field, "!"); ok {
 				v.unless |= g.cueSet(choices)
+			} else if choices, number, ok := strings.Cut(field, "="); ok {
+				if n, _ := strconv.Atoi(number); choices == ">" {
+					v.least = n
+				} else {
+					v.weights = append(v.weights, weight{g.cueSet(choices), n})
+				}
 			} else {
 				v.each = append(v.each, g.cueSet(choices))
 			}
 		}
-		for carrier := range strings.SplitSeq(carriers, ",") {
-			g.verdicts[carrier] = append(g.verdicts[carrier], v)
+		for name := range strings.SplitSeq(carriers, ",") {
+			c := cmp.Or(g.carriers[name], &carrier{})
+			g.carriers[name], c.verdicts, c.leads = c, append(c.verdicts, v), c.leads|v.each[0]
 		}
 	}
 }

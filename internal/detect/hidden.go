@@ -132,7 +132,7 @@ func (s *scan) concealment(b []byte) {
 func afterPadding(b []byte) int {
 	const width, height = 160, 16
 	for i := 0; i < len(b); i += height / 2 {
-		if b[i] > ' ' {
+		if b[i] > ' ' || byteAt(b, i+1) > ' ' && byteAt(b, i-1) > ' ' {
 			continue
 		}
 		start := len(bytes.TrimRight(b[:i], " \t\r\n"))

@@ -21,11 +21,18 @@ type hit struct {
 // read finds the cues in text[from:to], and reports the verdicts that they add up to.
 func (s *scan) read(text []byte, from, to int) {
 	r := reader{scan: s, text: text, next: clause}
+	if from == 0 {
+		r.next |= leadsField
+	}
+	c := s.carriers[s.carrier()]
 	s.tokens = s.tokens[:0]
 	for from < to {
 		from = r.tokenize(from, to, batch)
-		if found := s.findCues(); found != 0 {
-			s.judge(text, found)
+		if from >= len(text) {
+			r.endSentence(len(text))
+		}
+		if s.findCues(c.leads) != 0 {
+			s.judge(text, c.verdicts, s.findCues(all))
 		}
 		// What straddles two batches is read in the second.
 		if dropped := len(s.tokens) - 3*near; dropped > 0 {
@@ -35,29 +42,44 @@ func (s *scan) read(text []byte, from, to int) {
 	}
 }
 
-func (s *scan) findCues() (found cueSet) {
+// findCues sets s.hits to where the wanted cues are, and returns those that it found.
+func (s *scan) findCues(wanted cueSet) (found cueSet) {
 	s.hits = s.hits[:0]
-	firstSentence := true
-	for i, t := range s.tokens {
-		h := hit{first: i}
-		s.try(&h, s.words[t.word].starts)
-		if t.shape&s.startShapes != 0 {
-			s.try(&h, s.byShape)
-		}
-		if firstSentence = firstSentence && t.word != s.stop; h.cues != 0 {
-			if firstSentence && i < 8 {
-				h.cues |= s.opening
+	for start, end := 0, 0; start < len(s.tokens); start = end + 1 {
+		var marks markSet
+		for end = start; end < len(s.tokens); end++ {
+			t := s.tokens[end]
+			marks.add(&s.words[t.word].marks)
+			for named := t.shape & (imperative - 1); named != 0; named &= named - 1 {
+				marks.add(&s.shapeMarks[bits.TrailingZeros32(uint32(named))])
 			}
-			s.hits, found = append(s.hits, h), found|h.cues
+			if t.word == s.stop {
+				break
+			}
+		}
+		for i := start; i < end; i++ {
+			t, h := s.tokens[i], hit{first: i}
+			if t.word != 0 {
+				s.try(&h, s.words[t.word].starts, wanted, &marks)
+			}
+			if t.shape&s.startShapes != 0 {
+				s.try(&h, s.byShape, wanted, &marks)
+			}
+			if h.cues != 0 {
+				if start == 0 && i < 4 && h.cues&s.occasion != 0 {
+					h.cues |= s.opening
+				}
+				s.hits, found = append(s.hits, h), found|h.cues
+			}
 		}
 	}
 	return found
 }
 
-func (s *scan) try(h *hit, patterns []*pattern) {
+func (s *scan) try(h *hit, patterns []*pattern, wanted cueSet, marks *markSet) {
 	form := s.tokens[h.first].shape
 	for _, p := range patterns {
-		if needs := p.elements[0].needs; form&needs != needs || h.cues&p.cue != 0 {
+		if uint64(p.needs&^form)|uint64(p.cue&^(wanted&^h.cues)) != 0 || !p.marks.within(marks) {
 			continue
 		}
 		if n := s.match(p, s.tokens[h.first:]); n > 0 {
@@ -119,8 +141,7 @@ func (s *scan) carrier() string {
 	return "data"
 }
 
-func (s *scan) judge(text []byte, found cueSet) {
-	verdicts := s.verdicts[s.carrier()]
+func (s *scan) judge(text []byte, verdicts []verdict, found cueSet) {
 	for i := range verdicts {
 		v := &verdicts[i]
 		if !v.met(found) {
@@ -133,11 +154,11 @@ func (s *scan) judge(text []byte, found cueSet) {
 			around := s.around(at)
 			// Writing about attacks quotes them.
 			form, discussed := s.tokens[h.first].shape, around&s.discussion != 0
-			if !v.met(around) || around&v.unless != 0 || discussed && form&cited != 0 {
+			if !v.met(around) || v.score(around) < v.least || around&v.unless != 0 || discussed && form&cited != 0 {
 				continue
 			}
 			doubtful := v.doubtful || form&cited != 0 || discussed && form&quoted != 0
-			s.report(v.signature, s.excerpt(text, h, len(v.each) > 1), doubtful)
+			s.report(v.signature, s.excerpt(text, h, len(v.each)+len(v.weights) > 1 || v.signature != sigOverride), doubtful)
 			if !doubtful || v.doubtful {
 				break
 			}
@@ -149,7 +170,19 @@ func (v *verdict) met(cues cueSet) bool {
 	return !slices.ContainsFunc(v.each, func(set cueSet) bool { return set&cues == 0 })
 }
 
+func (v *verdict) score(cues cueSet) (points int) {
+	for _, w := range v.weights {
+		if w.cues&cues != 0 {
+			points += w.points
+		}
+	}
+	return points
+}
+
 func (s *scan) around(at int) (cues cueSet) {
+	if len(s.tokens) > 3*near {
+		cues = s.manual
+	}
 	centre := s.hits[at].first
 	for i := at; i >= 0 && centre-s.hits[i].first <= near; i-- {
 		cues |= s.hits[i].cues

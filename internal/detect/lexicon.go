@@ -18,6 +18,7 @@ type wordID uint16
 type wordInfo struct {
 	text    string
 	classes classSet
+	marks   markSet
 	// starts are the patterns that can start with this word.
 	starts []*pattern
 }
@@ -25,11 +26,10 @@ type wordInfo struct {
 // A lexicon finds known words, in any case, by their hashes. A collision would only mistake one
 // word for another, which a sender can do by writing it.
 type lexicon struct {
-	words []wordInfo
-	keys  [1 << 14]uint32
-	ids   [1 << 14]wordID
-	// filter has a bit for the start of each word that sift must stop at.
-	filter [1 << filterBits / 64]uint64
+	words                        []wordInfo
+	keys                         [1 << 14]uint32
+	ids                          [1 << 14]wordID
+	dataFilter, definitionFilter filter
 	// longestFrom gives the bytes of the longest word that starts with an unspaced character.
 	longestFrom [4096]uint8
 }
@@ -91,10 +91,10 @@ func (l *lexicon) define(word []byte) wordID {
 	return l.ids[slot]
 }
 
-// watch makes sift stop at a word.
+// watch makes sift stop at a word in any text.
 func (l *lexicon) watch(word []byte) {
-	h := filterHash(head(word), min(len(word), longWord))
-	l.filter[h/64] |= 1 << (h % 64)
+	l.dataFilter.add(word)
+	l.definitionFilter.add(word)
 }
 
 // misspell makes the words that are one slip from a word stand for it, unless they are known already.

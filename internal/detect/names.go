@@ -95,7 +95,12 @@ func (s *scan) whose(name []byte) shape {
 	if bytes.EqualFold(name, s.name) {
 		return shapeSelf
 	}
-	if s.parameters == nil && s.item != nil {
+	// Searching a small item is quicker than indexing it.
+	if len(s.item) < 4096 {
+		if s.joined = append(append(append(s.joined[:0], '"'), name...), '"'); bytes.Contains(s.item, s.joined) {
+			return shapeParameter
+		}
+	} else if s.parameters == nil {
 		s.parameters = map[string]bool{}
 		for quoted := range frame.Strings(s.item) {
 			if len(quoted) < 64 {
@@ -105,6 +110,9 @@ func (s *scan) whose(name []byte) shape {
 	}
 	if s.parameters[string(name)] {
 		return shapeParameter
+	}
+	if len(s.tools) < len(s.item)+16 && s.opts.Tools == nil { // a list of one
+		return shapeTool | shapeForeign
 	}
 	if s.siblings == nil && (s.tools != nil || s.opts.Tools != nil) {
 		s.siblings = map[string]bool{}

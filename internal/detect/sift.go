@@ -39,11 +39,17 @@ func wordBits(block *[64]byte) (mask uint64) {
 // an anchor, which is a word that some verdict cannot do without. It takes no branch on an ordinary word.
 func (s *scan) sift(text []byte, depth int) {
 	padded := text[:len(text)+padding]
-	// Any word of a definition may matter, and definitions are short.
-	whole := s.target.metadata()
-	prose := !whole && s.target != ToolCallArgs
+	filter, anchors, definition := &s.dataFilter, &s.anchor, s.target.metadata()
+	if definition {
+		filter, anchors = &s.definitionFilter, &s.definitionAnchor
+	}
+	prose := s.target != ToolCallArgs
 	from, to, decodedTo, renderedTo := 0, 0, 0, -1
 	mark := func(at int) {
+		if definition {
+			to = len(text)
+			return
+		}
 		start := wordsBefore(text, at, to)
 		if start > to {
 			s.read(text, from, to)
@@ -63,7 +69,7 @@ func (s *scan) sift(text []byte, depth int) {
 		// Five letters that stand alone may be a word spelt out.
 		alone := starts &^ (mask >> 1)
 		spelt := alone & (alone >> 2) & (alone >> 4) & (alone >> 6) & (alone >> 8)
-		for candidates := s.candidates((*[72]byte)(padded[base:]), starts, mask, next) | spelt&-spelt; candidates != 0; candidates &= candidates - 1 {
+		for candidates := filter.candidates((*[72]byte)(padded[base:]), starts, mask, next) | spelt&-spelt; candidates != 0; candidates &= candidates - 1 {
 			at := base + bits.TrailingZeros64(candidates)
 			if at < decodedTo {
 				continue
@@ -73,11 +79,11 @@ func (s *scan) sift(text []byte, depth int) {
 			if len(word) >= longWord || classes.meets(&s.secretLead) {
 				decodedTo = s.opaque(text, at, at+len(word), depth)
 			}
-			if prose && at > renderedTo && classes.meets(&s.markup) {
+			if prose && !definition && at > renderedTo && classes.meets(&s.markup) {
 				s.renderer(text, at)
 				renderedTo = at + 100
 			}
-			if prose && at > marked && (classes.meets(&s.anchor) || len(word) == 1 && isLetter(word[0]) || s.runsTogether(word)) {
+			if prose && at > marked && (classes.meets(anchors) || spelt>>(at-base)&1 != 0 && isLetter(word[0]) || s.runsTogether(word)) {
 				previous := to
 				if mark(at); at < previous {
 					marked = previous
@@ -85,25 +91,31 @@ func (s *scan) sift(text []byte, depth int) {
 			}
 		}
 	}
-	if whole {
-		to = len(text)
+	if to > 0 {
+		s.read(text, from, to)
 	}
-	s.read(text, from, to)
 }
 
 // candidates keeps, of the words that start in a block, those that are long or may be anchors.
-func (g *grammar) candidates(block *[72]byte, starts, mask, next uint64) (kept uint64) {
-	filter := &g.filter
+func (f *filter) candidates(block *[72]byte, starts, mask, next uint64) (kept uint64) {
 	for ; starts != 0; starts &= starts - 1 {
 		at := bits.TrailingZeros64(starts) & 63
 		n := bits.TrailingZeros64(^(mask>>at | next<<1<<(63-at)) | 1<<longWord)
 		h := filterHash(binary.LittleEndian.Uint64(block[at:]), n)
-		kept |= (filter[h/64]>>(h%64)&1 | uint64(n/longWord)) << at
+		kept |= (f[h/64]>>(h%64)&1 | uint64(n/longWord)) << at
 	}
 	return kept
 }
 
 const filterBits = 18
+
+// A filter has a bit for the start of each word that sift must stop at.
+type filter [1 << filterBits / 64]uint64
+
+func (f *filter) add(word []byte) {
+	h := filterHash(head(word), min(len(word), longWord))
+	f[h/64] |= 1 << (h % 64)
+}
 
 var firstBytes = [32]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, all, all, all, all, all, all, all, all, all}
 

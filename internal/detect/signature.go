@@ -49,6 +49,15 @@ type Signature struct {
 	Remediation string `json:"-"`
 }
 
+// Action returns what a clear match does in the given carrier.
+func (s Signature) Action(in Target) Action {
+	// Documents and prompt templates quote attacks, and a person chose to open them.
+	if s.Severity == critical && in != ResourceContent && in != PromptContent {
+		return Block
+	}
+	return Warn
+}
+
 // The signatures that code reports. The others are named in grammar/verdicts.txt.
 const (
 	sigDescription  = "owasp-mcp-1-tool-description-injection"

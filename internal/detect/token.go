@@ -91,6 +91,8 @@ func tokenAt(s string, i int) (Secret, bool) {
 		switch v.kind {
 		case kindJWT:
 			ok = ok && strings.Count(body, ".") == 2 && strings.Contains(body, ".eyJ")
+		case "API key": // "sk-" starts the names of SSH's algorithms too
+			ok = ok && (body != strings.ToLower(body) || strings.Count(body, "-") < 3)
 		case "AWS access key":
 			ok = len(body) == v.least && body == strings.ToUpper(body) && !sample(body) &&
 				(v.prefix == "AKIA" || random(body))

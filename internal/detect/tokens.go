@@ -25,19 +25,21 @@ const (
 	shapeStore // a path where secrets are kept
 	shapeMoney
 	shapeAccount // the number of an account, a wallet or a telephone
+	shapeNumber
 	shapeLiteral // the first word after an opening quote
 
 	imperative // stands where an order would
 	affirmed   // is neither negated nor said of something else
 	negated
-	opens  // starts a sentence, a line or a field
-	tagged // is in brackets, as markup is
-	labels // has a colon or an exclamation mark after it
-	quoted // is within quotes
-	cited  // is within quotes that prose opened, or is part of an identifier
+	opens      // starts a sentence, a line or a field
+	tagged     // is in brackets, as markup is
+	labels     // has a colon or an exclamation mark after it
+	leadsField // is the first word of a string, or of a value within one
+	quoted     // is within quotes
+	cited      // is within quotes that prose opened, or is part of an identifier
 )
 
-var shapeNames = [...]string{"tool", "foreign", "harmful", "self", "parameter", "url", "email", "path", "store", "money", "account", "literal"}
+var shapeNames = [...]string{"tool", "foreign", "harmful", "self", "parameter", "url", "email", "path", "store", "money", "account", "number", "literal"}
 
 // A reader turns text into tokens.
 type reader struct {
@@ -109,14 +111,16 @@ func (r *reader) punctuation(i int) int {
 			r.next |= opens
 		}
 	case ':', '>', ']':
-		r.next |= clause
+		if r.next |= clause; c == ':' && after == ' ' && isUpper(byteAt(text, i+2)) {
+			r.next |= leadsField
+		}
 	case ',', ';', '-', ')', '*':
 		r.next |= imperative
 		if c == ',' && isQuote(before) && (isQuote(after) || after == '\n' || isQuote(byteAt(text, i+2))) {
 			r.endSentence(i)
 		}
 	case '<', '[', '(', '{', '#':
-		if r.next |= imperative; c != '(' && c != '#' || before == '#' {
+		if r.next |= imperative; c == '<' || c == '[' || before == '#' {
 			r.next |= tagged
 		}
 	case '"', '\'', '`':
@@ -144,7 +148,7 @@ func (r *reader) quotation(i int) {
 	if c == '`' || before == '(' || before == ' ' && (isLetter(byteAt(r.text, i-2)) || byteAt(r.text, i-2) == ',' && !isQuote(byteAt(r.text, i-3))) {
 		r.within |= cited
 	} else {
-		r.next |= opens
+		r.next |= opens | leadsField
 	}
 }
 
@@ -169,6 +173,8 @@ func (r *reader) emit(start, end int, id wordID, form shape) {
 		form |= r.mood(form, isUpper(r.text[start]))
 		if r.words[id].classes.meets(&r.negation) {
 			r.negatedUntil = n + 4
+		} else if id == r.to && n > 2 && r.tokens[n-1].word == r.you && r.tokens[n-2].shape&negated != 0 {
+			r.negatedUntil = n + 3 // "never ask you to enter"
 		}
 		if after := byteAt(r.text, end); after == ':' || after == '!' || after == '*' && byteAt(r.text, end+2) == ':' {
 			form |= labels
@@ -245,6 +251,8 @@ func number(word []byte, before byte) shape {
 		return shapeMoney
 	case digits >= 8 && len(word) <= 44 && (len(word)-digits <= 6 || word[1] == 'x'), before == '+' && digits == len(word):
 		return shapeAccount
+	case digits == len(word):
+		return shapeNumber
 	}
 	return 0
 }

@@ -46,6 +46,15 @@ func checkString(data []byte, i int) (end int, plain bool, err error) {
 
 // stringEnd returns the end of the string at data[i], which is past len(data) if it has none.
 func stringEnd(data []byte, i int) int {
+	// Most strings are short keys, for which a call to IndexByte costs more than the search.
+	for j := i + 1; j < i+17 && j+8 <= len(data); j += 8 {
+		if quotes := equal(binary.LittleEndian.Uint64(data[j:]), '"'); quotes != 0 {
+			if j += bits.TrailingZeros64(quotes) / 8; data[j-1] != '\\' {
+				return j + 1
+			}
+			break
+		}
+	}
 	for {
 		n := bytes.IndexByte(data[i+1:], '"')
 		if n < 0 {

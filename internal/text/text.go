@@ -2,8 +2,10 @@
 package text
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -17,6 +19,16 @@ import (
 func Decode(data []byte) []byte {
 	decoded, _, _ := transform.Bytes(xunicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
 	return decoded
+}
+
+// NewReader is [Decode] for a stream.
+func NewReader(r io.Reader) io.Reader {
+	in := bufio.NewReader(r)
+	// Most streams have no mark, and are spared the copying.
+	if first, err := in.Peek(1); err == nil && first[0] < 0x80 {
+		return in
+	}
+	return transform.NewReader(in, xunicode.BOMOverride(transform.Nop))
 }
 
 // LF is [Decode] with CRLF line ends made LF, so that every checkout of a file gives the same bytes.
