@@ -37,7 +37,7 @@ var (
 	LedgerStray = define(Rule{
 		ID: "ledger-stray", Level: Warning, OWASP: "MCP08",
 		Summary: "A file in the ledger's folder is not a segment.",
-		Risk:    "It can pass for part of the ledger, and nothing checks it.",
+		Risk:    "It can pass for part of the ledger, and nothing checks it. A .jsonl file in a signer's folder is an error.",
 		Fix:     "move it out of receipts/; 'mcpgate receipts verify FILE' checks receipts from other tools",
 	})
 	SignerUnknown = define(Rule{

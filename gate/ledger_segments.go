@@ -47,11 +47,7 @@ func checkLedger(p *Pass) (err error) {
 		}
 	}
 	l.checkSigners()
-	for _, name := range l.head.Strays {
-		if strings.HasPrefix(path.Ext(name), ".json") && !slices.Contains(l.base.Strays, name) && len(l.head.Segments) > 0 {
-			p.Report(finding.LedgerStray.At(finding.Span{File: name}, "this file is not a segment, so it is not checked"))
-		}
-	}
+	l.checkStrays()
 	verifier := l.head.Verifier()
 	if err := l.verifyAll(verifier, l.unproven(verifier)); err != nil {
 		return err
@@ -136,6 +132,22 @@ func segmentFinding(span finding.Span, p *receipts.Problem) finding.Finding {
 		return f
 	}
 	return finding.SegmentChanged.At(span, "%s: %s", p.Code.Kind(), p.Message)
+}
+
+// checkStrays is silent on a project that has no ledger, and may use the folder for its own ends.
+func (l *ledgerPass) checkStrays() {
+	for _, name := range l.head.Strays {
+		if _, old := slices.BinarySearch(l.base.Strays, name); old || !strings.HasPrefix(path.Ext(name), ".json") {
+			continue
+		}
+		f := finding.LedgerStray.At(finding.Span{File: name}, "this file is not a segment, so it is not checked")
+		if posing, _ := path.Match(receipts.Dir+"/*/*.jsonl", name); posing && path.Base(name) != ledger.PlainLog {
+			f.Level, f.Message = finding.Error, "this file lies where segments do, and is not named as one"
+		} else if len(l.head.Segments) == 0 {
+			continue
+		}
+		l.Report(f)
+	}
 }
 
 func (l *ledgerPass) checkGaps() {

@@ -92,14 +92,17 @@ func Open(root, keyFile string) (*Recorder, error) {
 	return &Recorder{store: stores[len(stores)-1], keyFile: keyFile}, nil
 }
 
-// OpenFolder is [Open] for a plain folder: receipts go straight to receipts.jsonl in it.
+// PlainLog is the file in which protect-mcp keeps a folder's receipts.
+const PlainLog = "receipts.jsonl"
+
+// OpenFolder is [Open] for a plain folder: receipts go straight to [PlainLog] in it.
 func OpenFolder(dir, keyFile string) (*Recorder, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
 	s, err := homeStore(dir)
-	return &Recorder{store: s, log: filepath.Join(dir, "receipts.jsonl"), keyFile: keyFile}, err
+	return &Recorder{store: s, log: filepath.Join(dir, PlainLog), keyFile: keyFile}, err
 }
 
 // Decide records a decision, unless the same is already recorded for its call id.

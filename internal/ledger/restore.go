@@ -62,7 +62,7 @@ func (u *update) restore() error {
 	for _, checkpoints := range []bool{true, false} {
 		for _, s := range u.absent(deleted) {
 			if s.IsCheckpoint() == checkpoints {
-				if err := u.need(s); err != nil {
+				if _, err := u.retrieve(s); err != nil {
 					return err
 				}
 			}
@@ -76,7 +76,7 @@ func (u *update) restore() error {
 		return err
 	}
 	for _, s := range orphans {
-		if err := u.need(s); err != nil {
+		if _, err := u.retrieve(s); err != nil {
 			return err
 		}
 	}
@@ -176,11 +176,20 @@ func (u *update) fillGaps() error {
 	return nil
 }
 
-// need stages the first version of a segment that verifies, or notes that there is none.
+// need is [update.retrieve] for a segment that the gate would miss, so it reports a failure.
 func (u *update) need(s receipts.Segment) error {
 	if slices.Contains(u.Lost, s) {
 		return nil
 	}
+	found, err := u.retrieve(s)
+	if !found {
+		u.Lost = append(u.Lost, s)
+	}
+	return err
+}
+
+// retrieve stages the first version of a segment that verifies, if there is one.
+func (u *update) retrieve(s receipts.Segment) (found bool, err error) {
 	for data := range u.versions(s) {
 		keyIDs, verdict := map[string]bool{}, receipts.Valid
 		_ = verifierOf(u.signers).Verify([]receipts.File{receipts.InMemory("", s, data)}, func(r receipts.Result) { // reading memory cannot fail
@@ -193,13 +202,13 @@ func (u *update) need(s receipts.Segment) error {
 		})
 		if verdict == receipts.Valid {
 			u.Restored = append(u.Restored, s)
-			return u.add(s, data, keyIDs)
+			return true, u.add(s, data, keyIDs)
 		}
 	}
-	if u.Lost = append(u.Lost, s); !slices.Contains(u.memo.Lost, s) {
+	if !slices.Contains(u.memo.Lost, s) {
 		u.memo.Lost = append(u.memo.Lost, s)
 	}
-	return nil
+	return false, nil
 }
 
 // versions yields what may be the segment's content, from the nearest source to the farthest.

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -182,6 +183,7 @@ func (u *update) apply() error {
 			return err
 		}
 	}
+	u.store.expireDetails(time.Now()) // recorders do so too, but only for as long as there are calls
 	u.memo.Parents = map[receipts.Segment][]receipts.Segment{}
 	for s, seal := range u.seals {
 		if seal != nil && !s.IsCheckpoint() {

@@ -184,7 +184,8 @@ func (s *Selection) Verify(v *receipts.Verifier) (*Summary, error) {
 		seals[segment] = nil
 	}
 	err := v.Verify(s.Files, func(r receipts.Result) {
-		if r.Line == 0 || r.Line >= s.from[r.File.Name] {
+		if from := s.from[r.File.Name]; r.Line == 0 || r.Line >= from {
+			r.Starts = r.Starts || from > 0 && r.Line == from
 			sum.add(r)
 		}
 		if segment := r.File.Segment; segment != "" && seals[segment] == nil {
