@@ -6,7 +6,6 @@ import (
 	"crypto/ed25519"
 	"crypto/rand"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -29,9 +28,7 @@ type ledgerProject struct {
 
 func newLedgerProject(b *testing.B, u *testkit.User) *ledgerProject {
 	b.Setenv("HOME", u.Home)
-	if _, err := os.Stat(filepath.Join(u.Dir, "protect.cedar")); err != nil {
-		u.Run(mcpgate(b), "policy", "init")
-	}
+	u.Run(mcpgate(b), "policy", "init")
 	sources, err := policy.ReadPath(filepath.Join(u.Dir, "protect.cedar"))
 	if err != nil {
 		b.Fatal(err)
@@ -94,7 +91,7 @@ func (p *ledgerProject) fill(count int) {
 
 // BenchmarkPreCommit is the git hook with 20 servers, 1,000 new receipts and 100,000 old.
 func BenchmarkPreCommit(b *testing.B) {
-	p := newLedgerProject(b, testkit.NewUser(b, mcpgate(b)))
+	p := newLedgerProject(b, lockedProject(b, 20, integrityOf))
 	p.fill(100_000)
 	p.Run(mcpgate(b), "hooks", "pre-commit")
 	empty := emptyProgram(b)

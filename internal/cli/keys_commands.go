@@ -26,14 +26,13 @@ func keysListCommand(a *app) *cobra.Command {
 		Example: "  mcpgate keys list\n  mcpgate keys list --jwks > keys.json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			root, err := a.rootIfAny()
+			view, err := ledgerView(cmd.Context(), a.rootIfAny)
 			if err != nil {
 				return err
 			}
-			keys, err := ledger.Keys(cmd.Context(), root)
+			defer view.Close()
+			keys := view.Keys(cmd.Context())
 			switch {
-			case err != nil:
-				return err
 			case asJSON:
 				return printJSON(a, keys)
 			case asJWKS:
@@ -116,12 +115,13 @@ func keysRevokeCommand(a *app) *cobra.Command {
 			"If the key is your own, it is rotated too.",
 		Example: "  mcpgate keys revoke 4cb5abf6ad79fbf5 --reason 'laptop lost'",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			root, err := a.root()
+		RunE: func(cmd *cobra.Command, args []string) error {
+			view, err := ledgerView(cmd.Context(), a.root)
 			if err != nil {
 				return err
 			}
-			signer, mine, err := ledger.Revoke(root, args[0], reason, dryRun)
+			defer view.Close()
+			signer, mine, err := view.Revoke(args[0], reason, dryRun)
 			if err != nil {
 				return err
 			}

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgate/mcpgate/internal/ledger"
+	"github.com/mcpgate/mcpgate/receipts"
 )
 
 func init() { register(underReceipts, receiptsAuditCommand) }
@@ -24,7 +27,8 @@ func receiptsAuditCommand(a *app) *cobra.Command {
 		Example: "  mcpgate receipts audit\n  mcpgate receipts audit --last 50 --dir old-receipts",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			files, err := a.auditedReceipts(dir)
+			files, done, err := a.auditedReceipts(cmd.Context(), dir)
+			defer done()
 			if err == nil && last > 0 {
 				err = files.Last(int(last))
 			}
@@ -41,19 +45,19 @@ func receiptsAuditCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) auditedReceipts(dir string) (*ledger.Selection, error) {
-	files := &ledger.Selection{}
-	root, err := a.rootIfAny()
-	switch {
-	case err != nil:
-		return nil, err
-	case dir == "" && root != "":
-		return files, files.AddProject(root)
-	case dir == "":
-		dir = "receipts"
+// auditedReceipts selects the receipts in dir or, without one, the project's. They can be read until done is called.
+func (a *app) auditedReceipts(ctx context.Context, dir string) (files *ledger.Selection, done func(), err error) {
+	if _, err := a.root(); dir == "" && err == nil {
+		view, err := ledgerView(ctx, a.root)
+		if err != nil {
+			return nil, func() {}, err
+		}
+		files, err = view.Receipts()
+		return files, view.Close, err
 	}
-	if err := files.Add(dir, a.path(dir)); err != nil || len(files.Files) > 0 {
-		return files, err
+	files, dir = &ledger.Selection{}, cmp.Or(dir, receipts.Dir)
+	if err = files.Add(dir, a.path(dir)); err == nil && len(files.Files) == 0 {
+		err = errors.New(dir + " holds no receipts\nhint: name a folder with .json or .jsonl files")
 	}
-	return nil, errors.New(dir + " holds no receipts\nhint: name a folder with .json or .jsonl files")
+	return files, func() {}, err
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,19 +30,20 @@ func receiptsLogCommand(a *app) *cobra.Command {
 		Short:   "List the recorded calls, with their inputs where this machine has them",
 		Example: "  mcpgate receipts log --since 2h\n  mcpgate receipts log --decision deny --tool 'mcp__*' --json",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			if filter.Decision = strings.ToLower(filter.Decision); filter.Decision == "ask" {
 				filter.Decision = receipts.Ask
 			}
 			if !slices.Contains([]string{"", receipts.Allow, receipts.Deny, receipts.Ask}, filter.Decision) {
 				return fmt.Errorf("unknown decision %q\nhint: choose from allow, deny and ask", filter.Decision)
 			}
-			root, err := a.root()
+			view, err := ledgerView(cmd.Context(), a.root)
 			if err != nil {
 				return err
 			}
+			defer view.Close()
 			filter.Since, filter.Until = since.Time, until.Time
-			calls, err := ledger.Log(root, filter)
+			calls, err := view.Log(filter)
 			switch {
 			case err != nil:
 				return err
@@ -63,6 +65,15 @@ func receiptsLogCommand(a *app) *cobra.Command {
 	flags.IntVarP(&filter.Last, "last", "n", 0, "only the latest `N` calls")
 	flags.BoolVar(&asJSON, "json", false, "print as JSON")
 	return cmd
+}
+
+// ledgerView opens the ledger of the project that find gives.
+func ledgerView(ctx context.Context, find func() (string, error)) (*ledger.View, error) {
+	root, err := find()
+	if err != nil {
+		return nil, err
+	}
+	return ledger.OpenView(ctx, root)
 }
 
 func printCalls(a *app, calls []ledger.Call) error {

@@ -2,37 +2,11 @@ package ledger
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/mcpgate/mcpgate/receipts"
 )
-
-// AddProject adds the project's ledger in the work tree, and the receipts that await their seal.
-func (s *Selection) AddProject(root string) error {
-	if err := s.Add(receipts.Dir, filepath.Join(root, receipts.Dir)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	stores, err := storesOf(root)
-	for _, store := range stores {
-		numbers, err := store.chains()
-		if err != nil {
-			return err
-		}
-		for _, n := range numbers {
-			path := store.chainPath(n)
-			if data, err := readChain(path); err != nil {
-				return err
-			} else if len(data) > 0 {
-				s.Files = append(s.Files, receipts.InMemory(path, "", data))
-			}
-		}
-	}
-	return err
-}
 
 // Last narrows the selection to its latest n receipts, not counting seals.
 func (s *Selection) Last(n int) error {

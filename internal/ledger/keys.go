@@ -14,7 +14,6 @@ import (
 
 	"github.com/mcpgate/mcpgate/internal/git"
 	"github.com/mcpgate/mcpgate/internal/safefile"
-	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/receipts"
 )
 
@@ -33,40 +32,12 @@ type KnownKey struct {
 	AddedBy  string `json:"addedBy,omitempty"`
 }
 
-// trusted returns, by name, the project's signers, and the keys that this user has or had.
-// root is empty outside a project, and mine if the user has no key yet.
-func trusted(root string) (signers map[string]receipts.Signer, tree *Tree, mine string, err error) {
-	signers, tree = map[string]receipts.Signer{}, &Tree{}
-	path, err := userKeyPath()
-	if err != nil {
-		return nil, nil, "", err
-	}
-	readSigners(retiredDir(path), signers)
-	key, err := readKey(path)
-	if err == nil {
-		mine = key.Public().Name()
-		signers[mine] = key.Public().Signer()
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, "", err
-	}
-	if root != "" {
-		if tree, err = ReadTree(workspace.Dir(root)); err != nil {
-			return nil, nil, "", err
-		}
-	}
-	maps.Copy(signers, tree.Signers)
-	return signers, tree, mine, nil
-}
-
 func retiredDir(keyPath string) string { return filepath.Join(filepath.Dir(keyPath), "retired") }
 
-// Keys returns the project's signers and the user's key, by name. With an empty root it returns
+// Keys returns the project's signers and the user's key, by name. Outside a project it returns
 // the user's keys, past and present.
-func Keys(ctx context.Context, root string) ([]KnownKey, error) {
-	signers, tree, mine, err := trusted(root)
-	if err != nil {
-		return nil, err
-	}
+func (v *View) Keys(ctx context.Context) []KnownKey {
+	signers, tree, mine, root := v.signers, v.tree, v.mine, v.root
 	counts := map[string]int{}
 	for s := range tree.Segments {
 		counts[s.Signer()]++
@@ -84,7 +55,7 @@ func Keys(ctx context.Context, root string) ([]KnownKey, error) {
 			keys = append(keys, key)
 		}
 	}
-	return keys, nil
+	return keys
 }
 
 // A Rotation is the change from one key to the next.
@@ -131,12 +102,9 @@ func Rotate(dryRun bool) (r Rotation, err error) {
 // Revoke marks a signer's file so that nothing more is accepted from its key. What the key has signed
 // in the work tree, or has sealed on this machine, stays valid. which is the key's name, id or hex.
 // It also reports whether the key is the user's own.
-func Revoke(root, which, reason string, dryRun bool) (signer receipts.Signer, mine bool, err error) {
-	signers, tree, own, err := trusted(root)
-	if err != nil {
-		return signer, false, err
-	}
-	if signer, err = pick(signers, which); err != nil {
+func (v *View) Revoke(which, reason string, dryRun bool) (signer receipts.Signer, mine bool, err error) {
+	root, tree := v.root, v.tree
+	if signer, err = pick(v.signers, which); err != nil {
 		return signer, false, err
 	}
 	name := signer.Key.Name()
@@ -166,7 +134,7 @@ func Revoke(root, which, reason string, dryRun bool) (signer receipts.Signer, mi
 	if !dryRun {
 		err = safefile.Apply(root, []safefile.Change{{Path: receipts.SignerPath(name), Data: signer.File()}})
 	}
-	return signer, name == own, err
+	return signer, name == v.mine, err
 }
 
 // pick returns the one signer whose id, or the start of whose key in hex, the user typed.

@@ -16,7 +16,7 @@ import (
 type Filter struct {
 	// Until is excluded.
 	Since, Until time.Time
-	// Tool is a name or a pattern with *, in any case. Signer is as for [Revoke].
+	// Tool is a name or a pattern with *, in any case. Signer is as for [View.Revoke].
 	Tool, Decision, Signer string
 	// Last keeps only so many of the latest.
 	Last int
@@ -45,17 +45,13 @@ type Call struct {
 }
 
 // Log returns the project's calls, sealed or not, oldest first.
-func Log(root string, f Filter) ([]Call, error) {
-	signers, _, _, err := trusted(root)
-	if err != nil {
-		return nil, err
-	}
-	stores, err := storesOf(root)
+func (v *View) Log(f Filter) ([]Call, error) {
+	stores, err := storesOf(v.root)
 	if err != nil {
 		return nil, err
 	}
 	known := localSigners(stores)
-	maps.Copy(known, signers)
+	maps.Copy(known, v.signers)
 	if f.Signer != "" {
 		signer, err := pick(known, f.Signer)
 		if err != nil {
@@ -63,8 +59,8 @@ func Log(root string, f Filter) ([]Call, error) {
 		}
 		f.Signer = signer.Key.Name()
 	}
-	var all Selection
-	if err := all.AddProject(root); err != nil {
+	all, err := v.Receipts()
+	if err != nil {
 		return nil, err
 	}
 	files := slices.DeleteFunc(all.Files, func(file receipts.File) bool {
@@ -77,7 +73,7 @@ func Log(root string, f Filter) ([]Call, error) {
 	if f.Last > 0 {
 		calls = calls[max(len(calls)-f.Last, 0):]
 	}
-	return calls, addInputs(root, calls)
+	return calls, addInputs(v.root, calls)
 }
 
 func (f Filter) read(files []receipts.File, signers map[string]receipts.Signer) ([]Call, error) {

@@ -46,15 +46,16 @@ func decide(t *testing.T, r *Recorder, id, decision, input string) {
 // audit demands that the project's receipts verify, and that there are so many, seals included.
 func audit(t *testing.T, root string, want int) *Summary {
 	t.Helper()
-	var files Selection
-	if err := files.AddProject(root); err != nil {
-		t.Fatal(err)
-	}
-	v, err := Trust{Root: root}.Verifier(t.Context())
+	view, err := OpenView(t.Context(), root)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := files.Verify(v)
+	defer view.Close()
+	files, err := view.Receipts()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := files.Verify(view.Verifier())
 	if err != nil || !s.Valid || s.Total != want {
 		t.Fatalf("%+v, %v; want %d valid receipts", s, err, want)
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"errors"
 	"io"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/git"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/receipts"
 )
@@ -60,6 +62,24 @@ func ReadTree(files workspace.Snapshot) (*Tree, error) {
 		}
 	}
 	return t, nil
+}
+
+// openTree reads the listing of the project's work tree, with what a sparse checkout leaves out of it.
+// Its files can be read until done is called.
+func openTree(ctx context.Context, root string) (tree *Tree, done func(), err error) {
+	files, done := workspace.Snapshot(workspace.Dir(root)), func() {}
+	g, err := workspace.OpenGit(ctx, root)
+	if err == nil {
+		done = g.Close
+		files, err = g.WorkTree(ctx)
+	}
+	if err == nil || errors.Is(err, git.ErrNoRepo) {
+		tree, err = ReadTree(files)
+	}
+	if err != nil {
+		done()
+	}
+	return tree, done, err
 }
 
 // parseSigner demands the key's own file name, or a revoked key could return under another.

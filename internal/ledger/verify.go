@@ -47,8 +47,12 @@ func (t Trust) Verifier(ctx context.Context) (*receipts.Verifier, error) {
 		v.KeySet = true
 		return v, nil
 	}
-	signers, _, _, err := trusted(t.Root)
-	return verifierOf(signers), err
+	view, err := OpenView(ctx, t.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	return view.Verifier(), nil
 }
 
 // IsURL tells the address of a key set from a file's name.
@@ -102,7 +106,7 @@ func (s *Selection) Add(name, path string) error {
 		s.whole = map[string]bool{}
 	}
 	return fs.WalkDir(os.DirFS(path), ".", func(file string, e fs.DirEntry, err error) error {
-		if ext := strings.ToLower(filepath.Ext(file)); err != nil || e.IsDir() || ext != ".json" && ext != ".jsonl" {
+		if err != nil || e.IsDir() || !isJSON(file) {
 			return err
 		}
 		if info, err := os.Stat(filepath.Join(path, file)); err != nil || !info.Mode().IsRegular() {
@@ -111,6 +115,11 @@ func (s *Selection) Add(name, path string) error {
 		s.whole[s.addFile(filepath.Join(name, file), filepath.Join(path, file))] = true
 		return nil
 	})
+}
+
+func isJSON(name string) bool {
+	ext := strings.ToLower(filepath.Ext(name))
+	return ext == ".json" || ext == ".jsonl"
 }
 
 func (s *Selection) addFile(name, path string) string {
