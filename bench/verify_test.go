@@ -65,12 +65,12 @@ func lockedProject(b *testing.B, servers int, publish func(name string) (integri
 		}
 	}
 	u := testkit.NewUser(b, mcpgate(b))
-	manifest := "version: \"1\"\nclients: [claude-code, vscode, cursor]\nservers:\n"
+	manifest := []byte("version: \"1\"\nclients: [claude-code, vscode, cursor]\nservers:\n")
 	for i := range servers {
-		manifest += fmt.Sprintf("  server-%d:\n    npm: server-%[1]d\n    version: \"^1.0.0\"\n    args: [--root, docs]\n    env:\n      API_TOKEN: {required: true, secret: true}\n", i)
+		manifest = fmt.Appendf(manifest, "  server-%d:\n    npm: server-%[1]d\n    version: \"^1.0.0\"\n    args: [--root, docs]\n    env:\n      API_TOKEN: {required: true, secret: true}\n", i)
 	}
-	u.Write(lock.ManifestName, manifest)
-	m, err := lock.ParseManifest(lock.ManifestName, []byte(manifest))
+	u.Write(lock.ManifestName, string(manifest))
+	m, err := lock.ParseManifest(lock.ManifestName, manifest)
 	check(err)
 	stack := lock.Stack{Manifest: m, Lock: &lock.File{Servers: map[string]*lock.Entry{}}}
 	store := func(name, content string) string {
