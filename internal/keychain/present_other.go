@@ -1,0 +1,7 @@
+//go:build !linux
+
+package keychain
+
+import "runtime"
+
+func present() bool { return runtime.GOOS == "darwin" || runtime.GOOS == "windows" }
