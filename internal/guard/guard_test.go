@@ -59,7 +59,8 @@ func TestPolicyAsPeopleSaveIt(t *testing.T) {
 	path := filepath.Join(scratchState(t), policyFile)
 	const clean = "signature_overrides:\n  - id: a\n    action: warn\n"
 	for saved, fault := range map[string]string{
-		clean: "",
+		clean:                 "",
+		clean + "  - id: b\n": ":4",
 		"\ufeff# mine\r\n" + strings.ReplaceAll(clean, "\n", "\r\n"): "",
 		clean + "    expires_at: '2999-01-01T00:00:00+02:00'\n":      "",
 		clean + "    expires_at: 2999-01-01\n":                       ":4",

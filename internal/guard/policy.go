@@ -3,11 +3,13 @@ package guard
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -71,8 +73,14 @@ func LoadPolicy() (Policy, error) {
 		return Policy{}, err
 	}
 	var p Policy
-	if _, err := lock.DecodeYAML(path, data, &p); err != nil {
+	doc, err := lock.DecodeYAML(path, data, &p)
+	if err != nil {
 		return Policy{}, err
+	}
+	for i, o := range p.Overrides {
+		if o.ID == "" || o.Action == "" {
+			return Policy{}, finding.BadInput(doc.Value("signature_overrides", strconv.Itoa(i)), "an override needs an id and an action", "add the one that is missing")
+		}
 	}
 	return p, nil
 }

@@ -13,3 +13,6 @@ func strays(int) []int { return nil }
 
 // widen does nothing here: the system sizes pipes by itself.
 func widen(*os.File) {}
+
+// OnHangup does nothing here: the end of a stream shows only to its reader.
+func OnHangup(*os.File, func()) {}

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"strconv"
 
@@ -37,4 +38,22 @@ func widen(f *os.File) {
 	if raw, err := f.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, 1<<20) })
 	}
+}
+
+// OnHangup calls f once the writer of a pipe or socket has closed it, even if not all has been read.
+func OnHangup(stream *os.File, f func()) {
+	raw, err := stream.SyscallConn()
+	if err != nil {
+		return
+	}
+	go func() {
+		_ = raw.Control(func(fd uintptr) {
+			for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+				_, err = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}, -1)
+			}
+		})
+		if err == nil {
+			f()
+		}
+	}()
 }

@@ -34,3 +34,6 @@ func start(cmd *exec.Cmd) (end func(), err error) {
 
 // widen does nothing here: a pipe's size is fixed when it is made.
 func widen(*os.File) {}
+
+// OnHangup does nothing here: the end of a stream shows only to its reader.
+func OnHangup(*os.File, func()) {}

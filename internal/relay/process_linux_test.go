@@ -24,6 +24,7 @@ func TestMain(m *testing.M) {
 		m.Run()
 		return
 	}
+	lastPatience = time.Second
 	code, err := Run(context.Background(), Config{
 		Name: "notes", Target: mcp.Target{Path: "sh", Args: []string{"-c", script}}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	})
@@ -72,6 +73,15 @@ func TestTheServersTreeEndsWithTheRelay(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAServerThatStopsReadingIsEndedWhenTheClientCloses(t *testing.T) {
+	scratchHome(t)
+	_, stdin, stdout := spawn(t, `exec sleep 600`)
+	client := newPeer(t, stdin, stdout)
+	client.send(message("1", "ping", `{"a":"`+strings.Repeat("a ", 1<<17)+`"}`))
+	_ = stdin.Close()
+	client.next(`"id":1`, "exited")
 }
 
 func TestAFloodOnStderrAndTheExitCode(t *testing.T) {

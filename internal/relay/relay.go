@@ -33,6 +33,9 @@ const (
 	signalPatience = 50 * time.Millisecond
 )
 
+// lastPatience outlasts every other wait after the client has closed.
+var lastPatience = 2 * busyPatience
+
 // Config says what to relay.
 type Config struct {
 	// Name is the server's, as the manifest or the client's config has it.
@@ -78,6 +81,10 @@ func Run(ctx context.Context, config Config) (int, error) {
 	}
 	if r.server, err = mcp.Dial(config.Target, config.Stderr); err != nil {
 		return 0, r.notStarted(err)
+	}
+	if stdin, ok := config.Stdin.(*os.File); ok {
+		// Behind a server that has stopped reading, the end of the client's stream would never be read.
+		proc.OnHangup(stdin, func() { time.AfterFunc(lastPatience, func() { r.server.Close(0) }) })
 	}
 	return r.run(ctx), nil
 }
