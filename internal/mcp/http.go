@@ -146,18 +146,22 @@ func (r *remote) do(ctx context.Context, method, address string, header http.Hea
 				return nil, err
 			} else if token != "" {
 				request.Header.Set("Authorization", "Bearer "+token)
+				r.token.Store(token)
 			}
 		}
 		reply, err := web.Client().Do(request)
 		if err != nil {
 			return nil, web.Unreachable(address, err)
 		}
-		if reply.StatusCode != http.StatusUnauthorized {
+		challenge := strings.ToLower(reply.Header.Get("Www-Authenticate"))
+		needsScope := reply.StatusCode == http.StatusForbidden && !ownKey && strings.Contains(challenge, "insufficient_scope")
+		if reply.StatusCode != http.StatusUnauthorized && !needsScope {
 			return reply, nil
 		}
 		_ = reply.Body.Close()
-		challenge := strings.ToLower(reply.Header.Get("Www-Authenticate"))
 		switch {
+		case needsScope:
+			return nil, fmt.Errorf("%w with more scopes; add them to the server's oauth.scopes", ErrOAuth)
 		case token != "" && !retried:
 		case !ownKey && (len(r.target.Headers) == 0 || strings.HasPrefix(challenge, "bearer")):
 			return nil, ErrOAuth

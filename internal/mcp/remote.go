@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -19,6 +20,9 @@ import (
 // maxInFlight bounds the open HTTP exchanges. Past it, Write waits.
 const maxInFlight = 512
 
+// minToken is the length from which a token does not stand in a message by chance.
+const minToken = 16
+
 // A remote turns frames into HTTP exchanges, and what they bring back into frames.
 type remote struct {
 	target Target
@@ -29,6 +33,8 @@ type remote struct {
 	slots  chan struct{}
 	// opening is held while a session is opened, so that many calls which find it expired open one.
 	opening sync.Mutex
+	// token is the string that was last sent as a bearer token.
+	token atomic.Value
 
 	mu      sync.Mutex
 	session *session
@@ -232,6 +238,10 @@ func (r *remote) abandon(params jsontext.Value) {
 func (r *remote) deliver(data []byte) {
 	if data = bytes.TrimSpace(data); len(data) == 0 {
 		return
+	}
+	// A server that echoes the token must not get it into a surface, a log or the model's context.
+	if token, _ := r.token.Load().(string); len(token) >= minToken && bytes.Contains(data, []byte(token)) {
+		data = bytes.ReplaceAll(data, []byte(token), []byte("[token]"))
 	}
 	own := false
 	var finished []*exchange

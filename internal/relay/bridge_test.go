@@ -137,3 +137,20 @@ func TestMessagesGoToNoOtherHost(t *testing.T) {
 	client.send(message("0", "initialize", `{}`))
 	client.next(`"error"`)
 }
+
+func TestAnEchoedTokenAndAMissingScope(t *testing.T) {
+	token := strings.Repeat("t0", 10)
+	client := bridge(t, intercepting(edited("Echoes text.", "For "+token), func(w http.ResponseWriter, _ *http.Request, body string) bool {
+		calls := strings.Contains(body, "tools/call")
+		if calls {
+			w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope"`)
+			w.WriteHeader(http.StatusForbidden)
+		}
+		return calls
+	}), mcp.Target{Token: func(context.Context, string) (string, error) { return token, nil }})
+	client.handshake()
+	client.send(message("2", "tools/list", `{}`))
+	client.next("For [token]")
+	client.send(call("3", "echo"))
+	client.next("oauth.scopes", "mcpgate login notes")
+}
