@@ -8,7 +8,7 @@ import (
 
 // InstallNotice is what a hook entry says on a machine without mcpgate. It holds no quote, so it
 // can stand in a shell line, in JSON and in JavaScript as it is.
-const InstallNotice = "This project checks tool calls with mcpgate. To get it: go install github.com/mcpgate/mcpgate/cmd/mcpgate@latest"
+const InstallNotice = "This project checks tool calls with mcpgate. To get it: https://github.com/mcpgate/mcpgate#install"
 
 //go:embed opencode.js
 var openCodeShim string
