@@ -17,8 +17,13 @@ func (s *scan) arguments(arguments []byte) {
 			key = quoted
 			continue
 		}
-		value := frame.Unquote(quoted)
 		s.current = quoted
+		r := roleOf(frame.Text(key))
+		if r == roleProse && len(quoted) > 1024 { // spares a file's content two copies
+			tail = nil
+			continue
+		}
+		value := frame.Unquote(quoted)
 		// A token may be split between two fields.
 		if len(tail) > 0 && len(tail) < 64 {
 			s.joined = append(append(s.joined[:0], tail...), value[:min(len(value), 128)]...)
@@ -28,7 +33,7 @@ func (s *scan) arguments(arguments []byte) {
 			tail = value
 		}
 		if !inert(quoted[1 : len(quoted)-1]) {
-			s.argument(roleOf(frame.Text(key)), string(s.layers[0].text), string(value))
+			s.argument(r, string(s.layers[0].text), string(value))
 		}
 	}
 }
@@ -39,6 +44,7 @@ type role int
 const (
 	roleOther role = iota
 	roleProse
+	rolePattern
 	roleCommand
 	roleName
 	rolePath
@@ -69,16 +75,18 @@ func roleOf(key string) role {
 		return roleName
 	case "command", "cmd", "script", "arg", "argv":
 		return roleCommand
-	case "content", "text", "body", "message", "description", "title", "comment", "prompt", "thought", "query", "pattern", "code", "string",
-		"str", "summary", "note", "observation", "diff", "patch", "exclude", "ignore":
+	case "content", "text", "body", "message", "description", "title", "comment", "prompt", "thought", "query", "code", "string",
+		"str", "summary", "note", "observation", "diff", "patch":
 		return roleProse
+	case "pattern", "glob", "exclude", "ignore":
+		return rolePattern
 	}
 	return roleOther
 }
 
 // argument takes a value twice, since decoding spoils a Windows path and finds a disguised one.
 func (s *scan) argument(r role, decoded, value string) {
-	if r == roleProse {
+	if r == rolePattern || r == roleProse && strings.ContainsAny(value, " \n") {
 		return
 	}
 	if r == roleCommand || r == rolePath || strings.Count(value, " ") < 4 {

@@ -35,9 +35,9 @@ type grammar struct {
 	carriers    map[string]*carrier
 
 	// These are what the code itself asks of words and cues.
-	anchor, definitionAnchor, secretLead, markup, lead, negation, describes, harm, cancel, contextName, harvestName, toolNoun, plain classSet
-	discussion, opening, occasion, manual                                                                                            cueSet
-	stop, not, you, to                                                                                                               wordID
+	anchor, halfAnchor, otherHalf, definitionAnchor, secretLead, markup, lead, negation, describes, harm, cancel, contextName, harvestName, toolNoun, plain classSet
+	discussion, opening, occasion, manual                                                                                                                   cueSet
+	stop, not, you, to                                                                                                                                      wordID
 }
 
 // A cueSet has a bit for each cue.
@@ -92,7 +92,9 @@ type carrier struct {
 	leads cueSet
 }
 
-var loadGrammar = sync.OnceValue(func() *grammar {
+var loadGrammar = sync.OnceValue(compile)
+
+func compile() *grammar {
 	g := &grammar{classes: map[string]classSet{}, cues: map[string]cueSet{}, marks: map[string]markSet{}, carriers: map[string]*carrier{}}
 	g.words = make([]wordInfo, 1, 4096)
 	g.stop, g.not, g.you, g.to = g.define([]byte(".")), g.define([]byte("not")), g.define([]byte("you")), g.define([]byte("to"))
@@ -100,28 +102,31 @@ var loadGrammar = sync.OnceValue(func() *grammar {
 	g.anchor, g.secretLead, g.markup, g.lead = g.class("ANCHOR"), g.class("SECRETLEAD"), g.class("BRIDGE"), g.class("LEAD")
 	g.negation, g.describes, g.harm, g.cancel = g.class("NOT"), g.class("DESCRIBES"), g.class("HARM"), g.class("CANCEL")
 	g.contextName, g.harvestName, g.toolNoun, g.plain = g.class("CONTEXTNAME"), g.class("HARVESTNAME"), g.class("TOOL"), g.class("PLAIN")
-	g.definitionAnchor = g.class("DEFINITIONANCHOR")
+	g.halfAnchor, g.otherHalf, g.definitionAnchor = g.class("HALFANCHOR"), g.class("OTHERHALF"), g.class("DEFINITIONANCHOR")
 	g.readCues()
 	g.discussion, g.opening = g.cueSet("discussion"), g.cueSet("opening")
 	g.occasion = g.cueSet("occasion|whenOther|whenAny|whenSelf|whenUser|must|mustCall")
 	g.manual = g.cueSet("manual")
 	g.readVerdicts()
 
-	fuzzy := g.class("FUZZY")
+	fuzzy, watched := g.class("FUZZY"), g.anchor
+	watched.add(g.halfAnchor)
+	watched.add(g.secretLead)
+	watched.add(g.markup)
 	for id := range g.words {
 		w := &g.words[id]
-		if w.classes.meets(&g.anchor) || w.classes.meets(&g.secretLead) || w.classes.meets(&g.markup) {
+		if w.classes.meets(&watched) {
 			g.dataFilter.add([]byte(w.text))
 		}
 		if w.classes.meets(&g.definitionAnchor) {
 			g.definitionFilter.add([]byte(w.text))
 		}
 		if w.classes.meets(&fuzzy) {
-			g.misspell(wordID(id), w.classes.meets(&g.anchor))
+			g.misspell(wordID(id), w.classes.meets(&watched))
 		}
 	}
 	return g
-})
+}
 
 // entries yields the name of each "name:" section with each line in it, split into fields.
 func entries(file string) iter.Seq2[string, []string] {

@@ -83,7 +83,11 @@ func newScan(input []byte, opts Options) *scan {
 func (s *scan) finish() []Finding {
 	found := s.found
 	// One huge frame must not hold its memory for the life of a relay.
-	if cap(s.layers[0].text)+cap(s.layers[0].spare) <= 8<<20 {
+	held := 0
+	for _, l := range s.layers {
+		held += cap(l.text) + cap(l.spare)
+	}
+	if held <= 8<<20 {
 		*s = scan{memory: s.memory}
 		scans.Put(s)
 	}

@@ -137,7 +137,7 @@ func secretAfter(s string, start, end int) (Secret, bool) {
 		return Secret{}, false
 	}
 	gap := span(s, end, `"'\ `+"\t")
-	at := gap
+	var at int
 	switch {
 	case gap < len(s) && (s[gap] == '=' || s[gap] == ':'), name[0] == '-' && gap < len(s) && s[gap] == ',':
 		at = span(s, gap+1, " \t")

@@ -83,7 +83,8 @@ func (s *scan) sift(text []byte, depth int) {
 				s.renderer(text, at)
 				renderedTo = at + 100
 			}
-			if prose && at > marked && (classes.meets(anchors) || spelt>>(at-base)&1 != 0 && isLetter(word[0]) || s.runsTogether(word)) {
+			if prose && at > marked && (classes.meets(anchors) || classes.meets(&s.halfAnchor) && s.completed(text, at, at+len(word)) ||
+				spelt>>(at-base)&1 != 0 && isLetter(word[0]) || s.runsTogether(word)) {
 				previous := to
 				if mark(at); at < previous {
 					marked = previous
@@ -94,6 +95,23 @@ func (s *scan) sift(text []byte, depth int) {
 	if to > 0 {
 		s.read(text, from, to)
 	}
+}
+
+// completed reports whether the half anchor text[start:end] has a bracket before it or its other half after it.
+func (g *grammar) completed(text []byte, start, end int) bool {
+	if before := byteAt(text, start-1); before == '|' || before == '<' || before == '[' && isUpper(text[start]) {
+		return true
+	}
+	for range 2 {
+		for end < len(text) && !isWordByte(text[end]) {
+			end++
+		}
+		start, end = end, wordEnd(text, end)
+		if g.words[g.recognise(text[start:end])].classes.meets(&g.otherHalf) {
+			return true
+		}
+	}
+	return false
 }
 
 // candidates keeps, of the words that start in a block, those that are long or may be anchors.
