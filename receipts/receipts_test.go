@@ -218,6 +218,11 @@ func TestChainAcrossFilesInAnyOrder(t *testing.T) {
 	if verdict, _ := problems(t, v, files[0], files[2], files[3]); verdict != Invalid {
 		t.Errorf("without the second: %s", verdict)
 	}
+	second := slices.Collect(bytes.Lines(chainOf(testKey, 1)))[1]
+	files[1] = InMemory("", "", bytes.Replace(second, []byte(Succeeded), []byte(Failed), 1))
+	if _, found := problems(t, v, files...); !slices.Equal(found, []string{"1 invalid_signature"}) {
+		t.Errorf("with the second tampered with: %v", found)
+	}
 }
 
 func TestSchemaFitsEveryType(t *testing.T) {
@@ -255,6 +260,21 @@ func TestKeyFiles(t *testing.T) {
 	for _, corrupt := range []string{"", file[:40], strings.Replace(file, testKey.Public().String(), public.String(), 1)} {
 		if _, err := ParseKey([]byte(corrupt)); err == nil {
 			t.Errorf("%q is accepted", corrupt)
+		}
+	}
+}
+
+func TestDocumentedFlatReceiptsLinkByID(t *testing.T) {
+	flat := func(id, parent string) string {
+		signed := `{"decision":"allow","event_time":"2027-01-02T03:04:05Z","issuer_id":"i","parent_receipt_id":` + parent +
+			`,"receipt_id":"` + id + `","receipt_version":"1.0","tool_name":"Read"}`
+		signature := ed25519.Sign(ed25519.PrivateKey(testKey.private), []byte(signed))
+		return fmt.Sprintf(`{"public_key":"%s","signature":"%x",%s`+"\n", testKey.Public(), signature, signed[1:])
+	}
+	a, b, c := flat("a", "null"), flat("b", `"a"`), flat("c", `"b"`)
+	for data, want := range map[string]Verdict{a + b + c: Valid, a + c: Invalid} {
+		if got, found := problems(t, trusting(testKey), InMemory("", "", []byte(data))); got != want {
+			t.Errorf("%s, want %s: %v", got, want, found)
 		}
 	}
 }

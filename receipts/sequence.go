@@ -17,6 +17,8 @@ type sequence struct {
 	// heads and tails are the ends of the files, for Verifier.Chain.
 	heads []head
 	tails map[link]bool
+	// taintedTails counts the files whose last receipt was altered, so that the next cannot link to it.
+	taintedTails int
 }
 
 type fileState struct {
@@ -80,6 +82,12 @@ func (s *sequence) add(it *item) {
 	f.records++
 	f.tainted = r == nil || it.problem != nil && it.problem.Verdict == Invalid && it.problem.Code != RevokedKey && it.problem.Code != OutsideWindow
 	f.damaged = f.damaged || f.tainted || p != nil && p.Code == ChainBreak
+	if f.records == 1 && s.verifier.Chain && it.file.Segment == "" && r != nil && (p == nil || p.Verdict == Valid) {
+		link, _ := r.link()
+		at, _ := r.time()
+		s.heads = append(s.heads, head{Result{File: it.file, Line: it.line}, link, at})
+		result.Starts = link.member == ""
+	}
 	s.previous = r
 	s.emit(result, p)
 }
@@ -90,10 +98,6 @@ func (s *sequence) follow(it *item, result *Result) *Problem {
 	link, bad := r.link()
 	linked := link.member != ""
 	result.Starts = r.signed != nil && (first || !linked && bad == nil)
-	if first && s.verifier.Chain && it.file.Segment == "" {
-		at, _ := r.time()
-		s.heads = append(s.heads, head{Result{File: it.file, Line: it.line}, link, at})
-	}
 	switch {
 	case bad != nil || s.file.tainted || it.listed && !s.verifier.Chain:
 	case !linked && first && s.previous != nil:
@@ -135,6 +139,9 @@ func (s *sequence) endFile(file *File) {
 	case f.records == 0:
 		s.emit(Result{File: file}, undecidable(Malformed, "it holds no receipt"))
 	}
+	if s.file.tainted {
+		s.taintedTails++
+	}
 	if s.verifier.Chain && s.previous != nil {
 		for _, member := range []string{byHash, byUnsignedHash, byID} {
 			s.tails[s.previous.name(member)] = true
@@ -155,10 +162,13 @@ func (s *sequence) joinFiles() {
 		s.tails[s.verifier.Previous.name(byHash)] = true
 	}
 	for _, h := range s.heads {
+		h.Starts, h.Revises = true, true
 		switch {
 		case h.link.member == "":
 		case s.tails[h.link]:
 			delete(s.tails, h.link)
+		case s.taintedTails > 0:
+			s.taintedTails--
 		case earliest(h) && excused:
 			excused = false
 			s.emit(h.Result, problem(Valid, MissingHead, "it links to a receipt that is not here"))

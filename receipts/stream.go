@@ -33,6 +33,8 @@ type Result struct {
 	Problem *Problem
 	// Starts says that the receipt begins a chain.
 	Starts bool
+	// Revises says that this is a second result, without Receipt, for one that was reported as valid.
+	Revises bool
 	// Seal is set for the seal of a [File.Segment], if that is signed and named as it should be.
 	Seal *Seal
 }

@@ -172,8 +172,11 @@ func (s *Summary) add(r receipts.Result) {
 	if r.Starts {
 		s.Chains++
 	}
-	if r.Receipt == nil && (r.Line == 0 || r.Problem.Code != receipts.Malformed) {
-		return // it is about a file
+	if r.Line == 0 {
+		return
+	}
+	if r.Revises {
+		s.Total, s.Verified = s.Total-1, s.Verified-1
 	}
 	switch s.Total++; {
 	case r.Problem == nil || r.Problem.Verdict == receipts.Valid:
