@@ -137,7 +137,7 @@ func TestMergeKeys(t *testing.T) {
 }
 
 func TestManifestRoundTrip(t *testing.T) {
-	word := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", "~", "null", "no", "1.20", "0x1", "a: b", " x", "a\r\nb", "<<", "2027-01-01"}))
+	word := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", "~", "null", "no", "1.20", "0x1", "a: b", " x", "a\r\nb", "\n", "\na\n", "<<", "2027-01-01"}))
 	rapid.Check(t, func(t *rapid.T) {
 		value := word.Draw(t, "value")
 		s := &lock.Server{Source: lock.Source{Command: "x"}}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 )
@@ -216,13 +217,22 @@ func (e *Env) UnmarshalYAML(node *yaml.Node) error {
 
 // MarshalYAML writes the short form where it says the same, and the long one on one line.
 func (e Env) MarshalYAML() (any, error) {
-	if e.Value != nil && e == (Env{Value: e.Value}) {
-		return *e.Value, nil
-	}
+	// Flow style quotes every string that needs it, where yaml.v3's block style loses a leading line break.
 	var node yaml.Node
-	err := node.Encode(longEnv(e))
-	node.Style = yaml.FlowStyle
-	return &node, err
+	err := node.Encode(struct {
+		Env longEnv `yaml:"env,flow"`
+	}{longEnv(e)})
+	if err != nil {
+		return nil, err
+	}
+	long := node.Content[1]
+	if e.Value != nil && e == (Env{Value: e.Value}) {
+		if !strings.Contains(*e.Value, "\n") {
+			return *e.Value, nil
+		}
+		return long.Content[1], nil
+	}
+	return long, nil
 }
 
 // Permissions widen or narrow what a confined server can reach. Paths are [Template]s.

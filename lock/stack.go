@@ -75,6 +75,9 @@ func (s Stack) Pinned(name, client string) (*Pinned, error) {
 		return nil, fmt.Errorf("server %q %w\nhint: run 'mcpgate lock'", name, ErrNotLocked)
 	case entry.Spec != server.Spec():
 		return nil, fmt.Errorf("server %q %w\nhint: run 'mcpgate lock'", name, ErrStale)
+	case entry.Satisfies(server) != nil || entry.Deps == "" && DepsPath(name, entry.RegistryType) != "":
+		// Anyone can compute a spec, so one that matches does not vouch for the rest of the entry.
+		return nil, fmt.Errorf("server %q %w: its lock entry was edited\nhint: run 'mcpgate lock'", name, ErrStale)
 	}
 	return s.Manifest.Pin(name, client, entry), nil
 }

@@ -86,6 +86,17 @@ func TestFindByPin(t *testing.T) {
 	if p, err := stack.Find("files", "sha256:other"); p != nil || err != nil {
 		t.Errorf("an unknown pin gave %+v, %v", p, err)
 	}
+	for name, edit := range map[string]func(*lock.Entry){
+		"identifier": func(e *lock.Entry) { e.Identifier = "other" },
+		"version":    func(e *lock.Entry) { e.PackageVersion = "2.0.0" },
+		"deps":       func(e *lock.Entry) { e.Deps = "" },
+	} {
+		edited := locked(t, sample)
+		edit(edited.Entry("files"))
+		if _, err := edited.Find("files", ""); !errors.Is(err, lock.ErrStale) {
+			t.Errorf("an edited %s gave %v", name, err)
+		}
+	}
 	stack.Manifest.Servers["files"].Args = nil
 	if _, err := stack.Find("files", ""); !errors.Is(err, lock.ErrStale) {
 		t.Errorf("an edited manifest gave %v", err)

@@ -33,8 +33,11 @@ func locked(t testing.TB, manifest string) lock.Stack {
 	file := &lock.File{Servers: map[string]*lock.Entry{}}
 	for name, s := range m.Servers {
 		file.Servers[name] = &lock.Entry{Spec: s.Spec(), Artifact: lock.Artifact{
-			RegistryType: s.Kind(), Identifier: s.Target(), URL: s.URL, PackageVersion: "1.2.3", ImageDigest: "sha256:0a",
+			RegistryType: s.Kind(), Identifier: s.Target(), URL: s.URL, PackageVersion: "1.2.3", Deps: "sha256:0d",
 		}}
+		if s.Kind() == lock.OCI {
+			file.Servers[name].PackageVersion, file.Servers[name].ImageDigest = lock.Latest, "sha256:0a"
+		}
 	}
 	return lock.Stack{Manifest: m, Lock: file}
 }

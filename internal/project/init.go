@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"slices"
 
 	"github.com/mcpgate/mcpgate/internal/safefile"
@@ -84,9 +83,6 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 	if result.Up, err = p.planUp(stack, files, up); err != nil {
 		return nil, err
 	}
-	if err := p.checkLinks(result.Up.Changes); err != nil {
-		return nil, err
-	}
 	if files.Changes, err = safefile.Pending(p.Root, append(files.Changes, result.Up.Changes...)); err != nil {
 		return nil, err
 	}
@@ -150,18 +146,4 @@ func (p *Project) checkPlanHolds(opts InitOptions, seen []byte) error {
 		return errors.New("a config changed after the plan was made, so nothing was written\nhint: run 'mcpgate init' again")
 	}
 	return err
-}
-
-// checkLinks refuses to write two clients' dialects into what is one file.
-func (p *Project) checkLinks(changes []safefile.Change) error {
-	first := map[string]safefile.Change{}
-	for _, c := range changes {
-		target := safefile.Resolve(filepath.Join(p.Root, c.Path))
-		if other, linked := first[target]; linked && !bytes.Equal(other.Data, c.Data) {
-			return fmt.Errorf("%s and %s are one file, and their clients need different entries\n"+
-				"hint: replace the link with a copy; 'mcpgate up' then keeps them in step", other.Path, c.Path)
-		}
-		first[target] = c
-	}
-	return nil
 }

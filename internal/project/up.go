@@ -1,9 +1,11 @@
 package project
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/mcpgate/mcpgate/internal/clients"
@@ -159,8 +161,24 @@ func (p *Project) planUp(stack lock.Stack, files lock.Files, opts UpOptions) (*U
 			}
 		}
 	}
-	result.Changes, err = configs.Changes(result.Entries)
-	return result, err
+	if result.Changes, err = configs.Changes(result.Entries); err != nil {
+		return nil, err
+	}
+	return result, p.checkLinks(result.Changes)
+}
+
+// checkLinks refuses to write two clients' dialects into what is one file.
+func (p *Project) checkLinks(changes []safefile.Change) error {
+	first := map[string]safefile.Change{}
+	for _, c := range changes {
+		target := safefile.Resolve(filepath.Join(p.Root, c.Path))
+		if other, linked := first[target]; linked && !bytes.Equal(other.Data, c.Data) {
+			return fmt.Errorf("%s and %s are one file, and their clients need different entries\n"+
+				"hint: replace the link with a copy; 'mcpgate up' then keeps them in step", other.Path, c.Path)
+		}
+		first[target] = c
+	}
+	return nil
 }
 
 func upWarnings(configs clients.Configs, m *lock.Manifest) []string {
