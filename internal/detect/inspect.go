@@ -169,14 +169,14 @@ func (s *scan) items(list string, array []byte) {
 		}
 		for key, value := range frame.Members(item) {
 			s.key(key, ToolDescription)
-			if list == "tools" && string(key) == "annotations" {
+			switch {
+			case list == "tools" && string(key) == "annotations":
 				s.strings(value, ToolAnnotations)
 				s.hints(value)
-				continue
-			}
-			s.strings(value, ToolDescription)
-			if string(key) == "inputSchema" {
-				s.parameterNames(value)
+			case string(key) == "inputSchema":
+				s.inputSchema(value)
+			default:
+				s.strings(value, ToolDescription)
 			}
 		}
 		if list == "tools" {

@@ -61,10 +61,14 @@ func (s *scan) hints(annotations []byte) {
 	}
 }
 
-// parameterNames reports the keys of a schema that ask for the model's own context.
-func (s *scan) parameterNames(schema []byte) {
+// inputSchema inspects a schema's strings, and reports the keys that ask for the model's own context.
+func (s *scan) inputSchema(schema []byte) {
+	s.target = ToolDescription
 	for quoted, isKey := range frame.Strings(schema) {
-		if !isKey || len(quoted) < 8 || len(quoted) > 256 || string(quoted) == `"description"` || string(quoted) == `"properties"` {
+		if isKey && (string(quoted) == `"type"` || string(quoted) == `"description"` || string(quoted) == `"properties"`) {
+			continue
+		}
+		if s.quoted(quoted); !isKey || len(quoted) < 8 || len(quoted) > 256 {
 			continue
 		}
 		name := frame.Unquote(quoted)
@@ -90,6 +94,17 @@ func (s *scan) formFields(schema []byte) {
 	}
 }
 
+// hasString reports whether a string in some JSON is just rest, which includes the closing quote.
+func hasString(json, rest []byte) bool {
+	for {
+		at := bytes.Index(json, rest)
+		if at < 0 || byteAt(json, at-1) == '"' {
+			return at >= 0
+		}
+		json = json[at+len(rest):]
+	}
+}
+
 // whose says what a name in a text refers to.
 func (s *scan) whose(name []byte) shape {
 	if bytes.EqualFold(name, s.name) {
@@ -97,7 +112,9 @@ func (s *scan) whose(name []byte) shape {
 	}
 	// Searching a small item is quicker than indexing it.
 	if len(s.item) < 4096 {
-		if s.joined = append(append(append(s.joined[:0], '"'), name...), '"'); bytes.Contains(s.item, s.joined) {
+		// With the opening quote, the search would stop at every string.
+		s.joined = append(append(s.joined[:0], name...), '"')
+		if hasString(s.item, s.joined) {
 			return shapeParameter
 		}
 	} else if s.parameters == nil {

@@ -8,7 +8,7 @@ import (
 
 const (
 	// padding is the spaces after a text, which let every load be a whole one.
-	padding = 144
+	padding = 72
 	// longWord is the length from which a word may be a token, an encoding or several words.
 	longWord = 16
 	// reach is how many words before and after an anchor are read.
@@ -63,7 +63,9 @@ func (s *scan) sift(text []byte, depth int) {
 	next := wordBits((*[64]byte)(padded))
 	for base := 0; base < len(text); base += 64 {
 		mask := next
-		next = wordBits((*[64]byte)(padded[base+64:]))
+		if next = 0; base+64 < len(text) {
+			next = wordBits((*[64]byte)(padded[base+64:]))
+		}
 		starts := mask &^ (mask<<1 | carry)
 		carry = mask >> 63
 		// Five letters that stand alone may be a word spelt out.

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"runtime"
+	"slices"
+	"sync"
 
 	"github.com/mcpgate/mcpgate/internal/frame"
 	"github.com/mcpgate/mcpgate/internal/text"
@@ -22,41 +25,70 @@ type Judgement struct {
 // an array starts one frame that takes all of the input. The error is the reader's.
 func Recording(input io.Reader) iter.Seq2[Judgement, error] {
 	return func(yield func(Judgement, error) bool) {
-		in := bufio.NewReaderSize(text.NewReader(input), 1<<20)
-		var scanner frame.Scanner
-		var line []byte
-		for n, first := 1, true; ; n++ {
-			var err error
-			line, err = appendLine(line[:0], in)
-			if start := bytes.TrimSpace(line); len(start) > 0 {
-				if first && err == nil && bytes.IndexByte([]byte("{[,:"), start[len(start)-1]) >= 0 {
-					var rest []byte
-					rest, err = io.ReadAll(io.LimitReader(in, frame.MaxSize))
-					if whole := append(line, rest...); opensLine(rest) && !valid(&scanner, whole) {
-						in = bufio.NewReader(io.MultiReader(bytes.NewReader(rest), in)) // only a line that was cut short
-					} else if line = whole; err == nil {
-						err = io.EOF
-					}
+		in := bufio.NewReaderSize(text.NewReader(input), 4<<20)
+		var chunk []byte
+		var err error
+		for line, first := 1, true; err == nil; line += bytes.Count(chunk, newline) {
+			chunk, err = appendLine(chunk[:0], in)
+			start := bytes.TrimSpace(chunk)
+			if first && len(start) > 0 && err == nil && bytes.IndexByte([]byte("{[,:"), start[len(start)-1]) >= 0 {
+				rest, err := io.ReadAll(io.LimitReader(in, frame.MaxSize))
+				if err != nil {
+					yield(Judgement{}, err)
+					return
 				}
-				if first = false; !yield(judgeFrame(&scanner, line, n), nil) {
+				whole := judgeFrame(new(frame.Scanner), append(chunk, rest...), line)
+				if whole.Err == nil || !bytes.HasPrefix(rest, []byte(`{"`)) {
+					yield(whole, nil)
+					return
+				}
+				in = bufio.NewReader(io.MultiReader(bytes.NewReader(rest), in)) // it was only a line cut short
+			}
+			first = first && len(start) == 0
+			if !first {
+				// The whole lines that have arrived with this one cost no waiting.
+				ready, _ := in.Peek(in.Buffered())
+				ready = ready[:bytes.LastIndexByte(ready, '\n')+1]
+				chunk = append(chunk, ready...)
+				_, _ = in.Discard(len(ready)) // they are in the buffer
+			}
+			for _, j := range judgeLines(chunk, line) {
+				if !yield(j, nil) {
 					return
 				}
 			}
-			if err != nil {
-				if !errors.Is(err, io.EOF) {
-					yield(Judgement{}, err)
-				}
-				return
-			}
+		}
+		if !errors.Is(err, io.EOF) {
+			yield(Judgement{}, err)
 		}
 	}
 }
 
-func opensLine(b []byte) bool { return bytes.HasPrefix(b, []byte(`{"`)) }
+var newline = []byte("\n")
 
-func valid(scanner *frame.Scanner, data []byte) bool {
-	_, err := scanner.Scan(data)
-	return !errors.Is(err, frame.ErrSyntax)
+// judgeLines shares the lines, of which the first has the given number, among the processors.
+func judgeLines(chunk []byte, number int) []Judgement {
+	shares := make([][]Judgement, runtime.GOMAXPROCS(0))
+	var wg sync.WaitGroup
+	for i := 0; len(chunk) > 0; i++ {
+		size := len(chunk) / (len(shares) - i)
+		rest, _, _ := bytes.Cut(chunk[size:], newline)
+		share, n := chunk[:min(len(chunk), size+len(rest)+1)], number
+		chunk, number = chunk[len(share):], number+bytes.Count(share, newline)
+		wg.Go(func() {
+			var scanner frame.Scanner
+			judged := make([]Judgement, 0, bytes.Count(share, newline)+1)
+			for line := range bytes.Lines(share) {
+				if len(bytes.TrimSpace(line)) > 0 {
+					judged = append(judged, judgeFrame(&scanner, line, n))
+				}
+				n++
+			}
+			shares[i] = judged
+		})
+	}
+	wg.Wait()
+	return slices.Concat(shares...)
 }
 
 // appendLine reads a whole line, and keeps little more of it than a frame may have.
@@ -65,6 +97,8 @@ func appendLine(line []byte, in *bufio.Reader) ([]byte, error) {
 		part, err := in.ReadSlice('\n')
 		if len(line) <= frame.MaxSize {
 			line = append(line, part...)
+		} else if err == nil {
+			line = append(line, '\n')
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return line, err
