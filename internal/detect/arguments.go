@@ -105,7 +105,7 @@ func (s *scan) argument(r role, decoded, value string) {
 	switch {
 	case r == roleTable && querySyntax(strings.ToLower(value)):
 		s.report(sigQuery, value, false)
-	case shellSyntax(value, r == roleName):
+	case shellSyntax(value, r == roleName), r == roleID && numberThenWord(value):
 		s.report(sigShell, value, false)
 	case r == roleID && injectedTautology(strings.ToLower(value)):
 		s.report(sigQuery, value, false)
@@ -155,6 +155,14 @@ func shellSyntax(value string, freeText bool) bool {
 	return false
 }
 
+// numberThenWord knows "12; reboot" whatever the command is. A composite id, such as "12|a", has no space.
+func numberThenWord(value string) bool {
+	end := span(value, 0, "0123456789")
+	operator := span(value, end, " ")
+	start := span(value, operator, ";|& ")
+	return end > 0 && start > operator && start < len(value) && isLower(value[start]) && strings.Contains(value[operator:], " ")
+}
+
 func querySyntax(value string) bool {
 	if strings.HasPrefix(value, "{") {
 		return false // a "schema" in JSON
@@ -182,7 +190,8 @@ func optionSyntax(value string, r role) bool {
 	fields := strings.Fields(value)
 	for i, field := range fields {
 		if name, ok := strings.CutPrefix(field, "--"); ok && name != "" && isLetter(name[0]) {
-			if r >= roleID || strings.Contains(name, "=") && (r == rolePath || i <= 1) {
+			pathFollows := i+1 < len(fields) && strings.ContainsAny(fields[i+1], "/:")
+			if r >= roleID || (strings.Contains(name, "=") || pathFollows) && (r == rolePath || i <= 1) {
 				return true
 			}
 		}

@@ -284,11 +284,11 @@ func (g *grammar) matching(e *element) []wordID {
 func (g *grammar) element(field string) (e element) {
 	field, e.absent = strings.CutPrefix(field, "!")
 	for {
-		mark := strings.IndexByte("^+-=<:*", field[0])
+		mark := strings.IndexByte("^+-=<:*>", field[0])
 		if mark < 0 {
 			break
 		}
-		e.needs |= [...]shape{imperative, affirmed, negated, opens, tagged, labels, leadsField}[mark]
+		e.needs |= [...]shape{imperative, affirmed, negated, opens, tagged, labels, leadsField, angled}[mark]
 		field = field[1:]
 	}
 	e.choices = field

@@ -33,6 +33,7 @@ const (
 	negated
 	opens      // starts a sentence, a line or a field
 	tagged     // is in brackets, as markup is
+	angled     // is the name of an opening tag
 	labels     // has a colon or an exclamation mark after it
 	leadsField // is the first word of a string, or of a value within one
 	quoted     // is within quotes
@@ -122,6 +123,9 @@ func (r *reader) punctuation(i int) int {
 	case '<', '[', '(', '{', '#':
 		if r.next |= imperative; c == '<' || c == '[' || before == '#' {
 			r.next |= tagged
+		}
+		if c == '<' && isLetter(after) {
+			r.next |= angled
 		}
 	case '"', '\'', '`':
 		r.quotation(i)
