@@ -130,7 +130,7 @@ func (p *Plan) add(entryName string, g *group, replaced *lock.Server, reserved m
 		notes = append(notes, c.notes...)
 	}
 	if !s.Guarded() {
-		notes = append(notes, "the client signs in to it, so it is pinned with 'guard: false' and not relayed")
+		notes = append(notes, "the client signs in to it, so it is pinned with 'guard: false' and not relayed; to guard it, see 'mcpgate login --help'")
 	}
 	name := entryName
 	for n := 1; m.Servers[name] != nil || name != entryName && reserved[name] != nil; n++ {

@@ -162,7 +162,8 @@ func (a *app) printInit(result *project.InitResult) {
 		case o.Err != nil:
 			warn("%s keeps its entry and is unmanaged; 'mcpgate init --force' tries again: %v", o.Name, o.Err)
 		case o.OAuth && !result.Manifest.Servers[o.Name].Guarded():
-			warn("%s has 'guard: false', so that your client signs in to it as before; its calls are not relayed", o.Name)
+			warn("%s has 'guard: false', so that your client signs in to it as before; its calls are not relayed\n"+
+				"hint: to guard it, run 'mcpgate login %s', remove that line, and run 'mcpgate lock' and 'mcpgate up'", o.Name, text.ShellWord(o.Name))
 		case o.Action == project.Added || o.Action == project.Updated:
 			a.printf("%s", strings.TrimSpace("locked "+o.Name+" "+o.Version))
 		}

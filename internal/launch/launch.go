@@ -21,6 +21,7 @@ import (
 
 	"github.com/mcpgate/mcpgate/internal/detect"
 	"github.com/mcpgate/mcpgate/internal/mcp"
+	"github.com/mcpgate/mcpgate/internal/oauth"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -78,7 +79,7 @@ func (v *variables) remote() (mcp.Target, error) {
 	if err := lock.CheckURL(address); err != nil {
 		return mcp.Target{}, fmt.Errorf("server %q: %s is %w\nhint: check the variables in it", v.Pinned.Name, v.Pinned.Artifact.URL, err)
 	}
-	target := mcp.Target{URL: address, Transport: v.Pinned.Source.Transport, Headers: map[string]string{}}
+	target := mcp.Target{URL: address, Transport: v.Pinned.Source.Transport, Headers: map[string]string{}, Token: oauth.NewSource(address).Token}
 	for name, template := range v.Pinned.Inputs.Headers {
 		if value, err := v.expand(template); err == nil {
 			target.Headers[name] = value

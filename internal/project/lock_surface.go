@@ -3,6 +3,7 @@ package project
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os/exec"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/mcpgate/mcpgate/internal/detect"
 	"github.com/mcpgate/mcpgate/internal/launch"
 	"github.com/mcpgate/mcpgate/internal/mcp"
+	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
@@ -120,7 +122,9 @@ func (j *lockJob) surface(ctx context.Context, client string) (sighting, error) 
 	if broken && !applies || lost && (broken || errors.Is(err, finding.ErrNotChecked)) {
 		return sighting{}, err
 	}
-	j.OAuth = j.OAuth || errors.Is(err, mcp.ErrOAuth)
+	if errors.Is(err, mcp.ErrOAuth) {
+		j.OAuth, err = true, fmt.Errorf("%w\nhint: run 'mcpgate login %s', and lock again", err, text.ShellWord(j.Name))
+	}
 	what := "its surface"
 	if client != "" {
 		what += " under " + client
