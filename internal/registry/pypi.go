@@ -22,6 +22,9 @@ import (
 
 // A simplePage is a project's page in the simple API (PEP 691).
 type simplePage struct {
+	Meta struct {
+		Version loose `json:"api-version"`
+	} `json:"meta"`
 	Files  []simpleFile `json:"files"`
 	Status struct {
 		Status loose `json:"status"`
@@ -35,6 +38,8 @@ type simpleFile struct {
 	} `json:"hashes"`
 	Uploaded loose `json:"upload-time"`
 	Yanked   loose `json:"yanked"`
+	// Provenance is the address of its attestations.
+	Provenance loose `json:"provenance"`
 }
 
 // pypi asks the indexes in uv's order. As in uv, the first that has the name is the only one to count.
@@ -57,7 +62,8 @@ func askIndex(ctx context.Context, index, name string) (*Package, error) {
 			header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(credentials)))
 		}
 	}
-	response, err := web.Do(ctx, web.Request{URL: strings.TrimRight(index, "/") + "/" + name + "/", Header: header, Limit: indexLimit})
+	request := web.Request{URL: strings.TrimRight(index, "/") + "/" + name + "/", Header: header, Limit: indexLimit}
+	response, err := web.Do(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +77,9 @@ func askIndex(ctx context.Context, index, name string) (*Package, error) {
 	if len(p.Releases) == 0 && !isJSON && page.Status.Status == "" {
 		return nil, web.Nonsense(index)
 	}
+	p.proofs = func(ctx context.Context, _ string, hashes []string) (*Proofs, error) {
+		return page.proofs(ctx, request, hashes)
+	}
 	return p, nil
 }
 
@@ -83,11 +92,14 @@ func parseSimpleHTML(body []byte) (page simplePage) {
 		if attributes["name"] == "pypi:project-status" {
 			page.Status.Status = loose(attributes["content"])
 		}
+		if attributes["name"] == "pypi:repository-version" {
+			page.Meta.Version = loose(attributes["content"])
+		}
 		link, err := url.Parse(attributes["href"])
 		if token.Data != "a" || err != nil {
 			continue
 		}
-		file := simpleFile{Name: path.Base(link.Path), Uploaded: loose(attributes["data-upload-time"])}
+		file := simpleFile{Name: path.Base(link.Path), Uploaded: loose(attributes["data-upload-time"]), Provenance: loose(attributes["data-provenance"])}
 		_, file.Hashes.SHA256, _ = strings.Cut(link.Fragment, "sha256=")
 		if reason, yanked := attributes["data-yanked"]; yanked {
 			file.Yanked = loose(cmp.Or(reason, "true"))

@@ -29,6 +29,8 @@ type Client struct {
 
 	mu       sync.Mutex
 	packages map[string]func() (*Package, error)
+	// keys holds, by the address of an npm registry, a func() ([]Key, error).
+	keys sync.Map
 }
 
 // New returns a client. npmrc is the project's .npmrc, which can send any variable to any host:
@@ -47,6 +49,9 @@ type Package struct {
 	Releases map[string]*Release
 	// Tags are npm's, and give versions.
 	Tags map[string]string
+
+	// proofs asks the registry that gave the package: see [Client.Proofs].
+	proofs func(ctx context.Context, version string, hashes []string) (*Proofs, error)
 }
 
 // Versions returns the version of each release.

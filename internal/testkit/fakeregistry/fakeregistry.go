@@ -13,8 +13,8 @@ import (
 	"net/http/httptest"
 	"path"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -42,6 +42,9 @@ type Release struct {
 	Bins          []string
 	InstallScript bool
 	NoIntegrity   bool
+	// Bundle is its Sigstore attestation, and BadSignature spoils npm's own. See [Server.ServeProofs].
+	Bundle       []byte
+	BadSignature bool
 }
 
 // A Server holds the registries. Close it when done.
@@ -52,6 +55,7 @@ type Server struct {
 	releases []Release
 	mood     string
 	delay    time.Duration
+	proofs   atomic.Bool
 }
 
 // New starts a server that has nothing.
@@ -59,8 +63,9 @@ func New() *Server {
 	s := &Server{}
 	mux := http.NewServeMux()
 	mux.Handle("/v2/", registry.New(registry.Logger(log.New(io.Discard, "", 0))))
-	mux.HandleFunc("/npm/{name}", s.serve("npm", packument))
-	mux.HandleFunc("/simple/{name}/{$}", s.serve("pypi", simplePage))
+	mux.HandleFunc("/npm/{name}", s.serve("npm", s.packument))
+	mux.HandleFunc("/simple/{name}/{$}", s.serve("pypi", s.simplePage))
+	s.handleProofs(mux)
 	mux.HandleFunc("/v0.1/servers/{name}/versions", s.serve("listing", listings))
 	mux.HandleFunc("/v0.1/servers/{name}/versions/{version}", s.serve("listing", listings))
 	for _, kind := range []string{"npm", "pypi"} {
@@ -179,12 +184,15 @@ func send[T any](w http.ResponseWriter, contentType string, value T) {
 	_ = json.MarshalWrite(w, value)
 }
 
-func packument(w http.ResponseWriter, _ *http.Request, releases []Release) {
+func (s *Server) packument(w http.ResponseWriter, _ *http.Request, releases []Release) {
 	p := npmPackument{Name: releases[0].Name, Tags: map[string]string{}, Time: map[string]time.Time{}, Versions: map[string]npmVersion{}}
 	for _, r := range releases {
 		v := npmVersion{Deprecated: r.Status, npmEntry: npmEntry{Version: r.Version, InstallScript: r.InstallScript, Bin: map[string]string{}, Dependencies: map[string]string{}}}
 		if !r.NoIntegrity {
 			v.Dist.Integrity = integrity(r.bytes())
+		}
+		if s.proofs.Load() {
+			v.Dist.Signatures = r.signatures()
 		}
 		if r.Bins == nil {
 			r.Bins = []string{path.Base(r.Name)}
@@ -203,16 +211,23 @@ func packument(w http.ResponseWriter, _ *http.Request, releases []Release) {
 	send(w, "application/json", p)
 }
 
-func simplePage(w http.ResponseWriter, _ *http.Request, releases []Release) {
+func (s *Server) simplePage(w http.ResponseWriter, _ *http.Request, releases []Release) {
 	var files []object
 	for _, r := range releases {
-		file := strings.ReplaceAll(r.Name, "-", "_") + "-" + r.Version + "-py3-none-any.whl"
+		file := r.wheel()
 		files = append(files, object{
 			"filename": file, "url": path.Join("/files/pypi", r.Name, r.Version, file), "yanked": r.Status != "",
 			"hashes": object{"sha256": fmt.Sprintf("%x", sha256.Sum256(r.Content))}, "upload-time": r.published(),
 		})
+		if s.proofs.Load() && r.Bundle != nil {
+			files[len(files)-1]["provenance"] = path.Join("/integrity", r.Name, r.Version, file, "provenance")
+		}
 	}
-	send(w, "application/vnd.pypi.simple.v1+json", object{"meta": object{"api-version": "1.1"}, "name": releases[0].Name, "files": files})
+	api := "1.1"
+	if s.proofs.Load() {
+		api = "1.3"
+	}
+	send(w, "application/vnd.pypi.simple.v1+json", object{"meta": object{"api-version": api}, "name": releases[0].Name, "files": files})
 }
 
 func listings(w http.ResponseWriter, request *http.Request, releases []Release) {

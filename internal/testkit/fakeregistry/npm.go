@@ -34,7 +34,8 @@ type npmVersion struct {
 	npmEntry
 	Deprecated string `json:"deprecated,omitzero"`
 	Dist       struct {
-		Integrity string `json:"integrity,omitzero"`
+		Integrity  string   `json:"integrity,omitzero"`
+		Signatures []object `json:"signatures,omitzero"`
 	} `json:"dist"`
 }
 
