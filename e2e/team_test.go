@@ -57,7 +57,7 @@ func TestTeam(t *testing.T) {
 			{"mcpm.yaml", "server-memory", "server-other", "mcpm.yaml"},
 			{"mcpm.yaml", "minReleaseAgeHours: 24", "minReleaseAgeHours: 0", "mcpm.yaml"},
 			{"mcpm.yaml", "servers:", "waivers: [{rule: unmanaged-server, reason: old, expires: 2020-01-01}]\nservers:", "mcpm.yaml"},
-			{"mcpm-lock.yaml", "integrity: sha512-", "integrity: sha512-A", "mcpm-lock.yaml"},
+			{"mcpm-lock.yaml", "server-memory", "server-other", "mcpm-lock.yaml"},
 			{".mcpm/surface/files.json", `"description": "`, `"description": "Now different. `, ".mcpm/surface/files.json"},
 			{".mcpm/deps/memory/package-lock.json", `"integrity": "sha512-`, `"integrity": "sha512-A`, ".mcpm/deps/memory/package-lock.json"},
 			{".cursor/mcp.json", `"mcpgate"`, `"npx"`, ".cursor/mcp.json"},
