@@ -15,6 +15,7 @@ package policy
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"path"
 	"path/filepath"
 	"strconv"
@@ -99,6 +100,11 @@ func Compile(sources Sources, context map[string]lock.Attribute) (*Policy, error
 	return p, nil
 }
 
+// Replace compiles other rules as protect.cedar, with p's context.
+func (p *Policy) Replace(cedar []byte) (*Policy, error) {
+	return Compile(Sources{Path: lock.PolicyName, Files: []Source{{lock.PolicyName, cedar}}}, p.context)
+}
+
 // Digest is that of the policy's sources.
 func (p *Policy) Digest() string { return p.digest }
 
@@ -157,18 +163,8 @@ const maxNesting = 200
 // tooDeep returns the offset at which brackets nest too deeply for a recursive parser, or -1.
 func tooDeep(data []byte) int {
 	depth := 0
-	for i := 0; i < len(data); i++ {
+	for i := range code(data) {
 		switch data[i] {
-		case '"':
-			for i++; i < len(data) && data[i] != '"' && data[i] != '\n'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
-		case '/':
-			for comment := i+1 < len(data) && data[i+1] == '/'; comment && i < len(data) && data[i] != '\n'; {
-				i++
-			}
 		case '(', '[', '{':
 			if depth++; depth > maxNesting {
 				return i
@@ -178,4 +174,26 @@ func tooDeep(data []byte) int {
 		}
 	}
 	return -1
+}
+
+// code yields the offsets of Cedar text that are in neither a string nor a comment.
+func code(data []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := 0; i < len(data); i++ {
+			switch {
+			case data[i] == '"':
+				for i++; i < len(data) && data[i] != '"' && data[i] != '\n'; i++ {
+					if data[i] == '\\' {
+						i++
+					}
+				}
+			case data[i] == '/' && i+1 < len(data) && data[i+1] == '/':
+				for i < len(data) && data[i] != '\n' {
+					i++
+				}
+			case !yield(i):
+				return
+			}
+		}
+	}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/cedar-policy/cedar-go/x/exp/schema"
 	"github.com/cedar-policy/cedar-go/x/exp/schema/validate"
 
-	"github.com/mcpgate/mcpgate/internal/testkit"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -30,25 +29,9 @@ func template(t testing.TB, name string, context map[string]lock.Attribute) *Pol
 	return compileText(t, string(data), context)
 }
 
-// callOf reads a shell command, or "[Tool] input".
-func callOf(line string) Call {
-	call := Call{Tool: "Bash", Input: InputOf("Bash", strings.ReplaceAll(line, "⏎", "\n")), Root: testRoot, Disk: NoDisk{}}
-	if tool, input, ok := strings.Cut(line, "] {"); ok && line[0] == '[' && !strings.Contains(tool, " ") {
-		call.Tool, call.Input = tool[1:], []byte("{"+input)
-	}
-	return call
-}
-
 func TestStarter(t *testing.T) {
-	p, want := template(t, "starter", nil), ""
-	for line := range strings.SplitSeq(string(testkit.Read(t, "testdata", "starter.txt")), "\n") {
-		if section, ok := strings.CutPrefix(line, "== "); ok {
-			want = section
-			continue
-		}
-		if line == "" || want == "" {
-			continue
-		}
+	p := template(t, "starter", nil)
+	for line, want := range samples() {
 		d := p.Decide(callOf(line))
 		byRule := d.Effect != Allow && slices.ContainsFunc(d.Rules, func(r Rule) bool { return r.ID == want })
 		if d.Errored || !byRule && string(d.Effect) != want {

@@ -49,32 +49,18 @@ func InputOf(tool, value string) jsontext.Value {
 // Test decides the calls in a file of tests, without touching the disk. It returns how many there
 // are, and a finding for each that fails.
 func (p *Policy) Test(file string, data []byte) (count int, failures []finding.Finding, err error) {
-	var tests testFile
-	doc, err := lock.DecodeYAML(file, data, &tests)
-	switch {
-	case err != nil:
+	tests, doc, err := readTests(file, data)
+	if err != nil {
 		return 0, nil, err
-	case tests.Version != "1":
-		return 0, nil, finding.BadInput(doc.Value("version"), "the version is missing or unknown", `begin the file with version: "1"`)
-	case len(tests.Tests) == 0:
-		return 0, nil, finding.BadInput(doc.Key("tests"), "the file has no tests", "add one under tests, such as {command: git status, expect: allow}")
 	}
-	for i, c := range tests.Tests {
-		index := strconv.Itoa(i)
-		if cause, hint := c.fault(); cause != "" {
-			return 0, nil, finding.BadInput(doc.Key("tests", index), cause, hint)
+	for i, c := range tests {
+		d, err := c.decide(p)
+		if err != nil {
+			return 0, nil, err
 		}
-		judge := p
-		if len(c.Context) > 0 {
-			context := maps.Collect(maps.All(p.context))
-			maps.Copy(context, c.Context)
-			if judge, err = Compile(p.sources, context); err != nil {
-				return 0, nil, err
-			}
-		}
-		call := c.call()
+		index, call := strconv.Itoa(i), c.call()
 		name := text.Clip(cmp.Or(c.Name, c.Command, call.Tool+" "+cmp.Or(c.Path, c.URL, string(c.Input))), 120)
-		switch d := judge.Decide(call); {
+		switch {
 		case d.Effect != c.Expect:
 			failures = append(failures, finding.PolicyTestFailed.At(doc.Value("tests", index, "expect"),
 				"%s: expected %s, got %s: %s", name, c.Expect, d.Effect, d.Reason).About("", name))
@@ -83,7 +69,39 @@ func (p *Policy) Test(file string, data []byte) (count int, failures []finding.F
 				"%s: expected %s to decide, but: %s", name, c.Rule, d.Reason).About("", name))
 		}
 	}
-	return len(tests.Tests), failures, nil
+	return len(tests), failures, nil
+}
+
+func readTests(file string, data []byte) ([]testCase, *lock.Doc, error) {
+	var tests testFile
+	doc, err := lock.DecodeYAML(file, data, &tests)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case tests.Version != "1":
+		return nil, nil, finding.BadInput(doc.Value("version"), "the version is missing or unknown", `begin the file with version: "1"`)
+	case len(tests.Tests) == 0:
+		return nil, nil, finding.BadInput(doc.Key("tests"), "the file has no tests", "add one under tests, such as {command: git status, expect: allow}")
+	}
+	for i, c := range tests.Tests {
+		if cause, hint := c.fault(); cause != "" {
+			return nil, nil, finding.BadInput(doc.Key("tests", strconv.Itoa(i)), cause, hint)
+		}
+	}
+	return tests.Tests, doc, nil
+}
+
+// decide judges the test's call, with its attributes added to the policy's.
+func (c testCase) decide(p *Policy) (Decision, error) {
+	if len(c.Context) > 0 {
+		context := maps.Collect(maps.All(p.context))
+		maps.Copy(context, c.Context)
+		var err error
+		if p, err = Compile(p.sources, context); err != nil {
+			return Decision{}, err
+		}
+	}
+	return p.Decide(c.call()), nil
 }
 
 func (c testCase) fault() (cause, hint string) {

@@ -18,7 +18,11 @@ import (
 )
 
 // A policyChoice is the flags by which the policy commands pick a policy other than the project's.
-type policyChoice struct{ path, context string }
+type policyChoice struct {
+	path, context string
+	// optional lets a project have no policy.
+	optional bool
+}
 
 func (c *policyChoice) flags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&c.path, "policy", "", "use the Cedar file or folder at `PATH`, not the project's")
@@ -61,7 +65,7 @@ func (c policyChoice) load(a *app) (*policy.Policy, string, error) {
 	var sources policy.Sources
 	if c.path != "" {
 		sources, err = policy.ReadPath(a.path(c.path))
-	} else if sources, err = policy.Read(workspace.Dir(root), settings.Cedar); err == nil && len(sources.Files) == 0 {
+	} else if sources, err = policy.Read(workspace.Dir(root), settings.Cedar); err == nil && len(sources.Files) == 0 && !c.optional {
 		err = fmt.Errorf("no %s here, so agents may do anything\nhint: run 'mcpgate policy init'", lock.PolicyName)
 	}
 	if err != nil {

@@ -235,7 +235,12 @@ func (e *Enforcer) record(r *rules, req *request, v *Verdict) error {
 	if err != nil {
 		return err
 	}
-	d := ledger.Decision{CallID: req.id, Tool: req.tool, Guard: req.guard, Policy: r.digest, Input: req.input, Output: req.output, Local: appendLocal(nil, req.parts)}
+	d := ledger.Decision{CallID: req.id, Tool: req.tool, Guard: req.guard, Policy: r.digest, Input: req.input, Output: req.output}
+	effect := v.decision.Effect
+	if v.blocked || r.err != nil {
+		effect = ""
+	}
+	d.Local = appendLocal(nil, effect, req.parts)
 	d.Decision, d.Reason = v.published()
 	for _, rule := range v.decision.Rules {
 		d.Rules = append(d.Rules, rule.ID)
@@ -262,25 +267,4 @@ func (v Verdict) published() (decision, reason string) {
 		return receipts.Deny, "cedar_policy_errored"
 	}
 	return receipts.Deny, "cedar_deny"
-}
-
-// appendLocal writes what, beside the input, it takes to judge a call again. It stays on this machine:
-//
-//	{"dir":…,"agent":…,"calls":[{"tool":…,"input":…}]}
-//
-// Tools have their true names. A lone call has no input here, since the receipt's is its own.
-func appendLocal(dst []byte, parts []policy.Call) []byte {
-	field := func(name, value string) {
-		dst, _ = jsontext.AppendQuote(append(dst, name...), value) // the error only says that it replaced invalid UTF-8
-	}
-	field(`{"dir":`, parts[0].Dir)
-	field(`,"agent":`, parts[0].Agent)
-	before := `,"calls":[{"tool":`
-	for _, part := range parts {
-		field(before, part.Tool)
-		if before = `},{"tool":`; len(parts) > 1 {
-			dst = append(append(dst, `,"input":`...), part.Input...)
-		}
-	}
-	return append(dst, "}]}"...)
 }
