@@ -76,10 +76,4 @@ var (
 		Risk:    "It cannot be installed any more, and malware is a common reason for removal.",
 		Fix:     "find out why, then move on with 'mcpgate lock --update NAME'",
 	})
-	ProvenanceUnchecked = define(Rule{
-		ID: "provenance-unchecked", Level: Warning, OWASP: "MCP04",
-		Summary: "The lock records verified provenance, which is not checked again.",
-		Risk:    "The package's bytes are compared with the registry's, but a withdrawn attestation would go unnoticed.",
-		Fix:     "keep 'mcpm verify' in CI if you rely on that, and waive this",
-	})
 )

@@ -18,7 +18,7 @@ type MCPM struct {
 	Blocked     []Blocked `json:"blocked"`
 	// Unenforceable names the entries that have no hash to compare with a registry's.
 	Unenforceable []string `json:"unenforceable"`
-	// No provenance is checked: see [finding.ProvenanceUnchecked].
+	// ProvenanceBlocked are those that fail, of the CheckedProvenance entries that were locked as verified.
 	ProvenanceBlocked []Blocked `json:"provenanceBlocked"`
 	CheckedProvenance int       `json:"checkedProvenanceCount"`
 	// Uncovered names the servers that are declared but not locked.
@@ -27,13 +27,15 @@ type MCPM struct {
 	Vacuous bool `json:"vacuous"`
 }
 
-// Blocked is an npm entry that could not be matched with the registry.
+// Blocked is an entry that could not be matched with the registry.
 type Blocked struct {
 	Name string `json:"name"`
-	// Reason is drift, format, could-not-verify or missing-baseline.
+	// Reason is drift, format, could-not-verify or missing-baseline;
+	// for provenance, it is signer-changed, regression or unverifiable, and has a Detail.
 	Reason     string `json:"reason"`
 	Identifier string `json:"identifier,omitzero"`
 	NPMVersion string `json:"npmVersion,omitzero"`
+	Detail     string `json:"detail,omitzero"`
 }
 
 // Summarise returns a run's input in mcpm's terms.
@@ -47,7 +49,9 @@ func Summarise(in Input) (m MCPM) {
 	names := f.Names()
 	slices.SortStableFunc(names, func(a, b string) int { return f.Doc.Key("servers", a).Line - f.Doc.Key("servers", b).Line })
 	for _, name := range names {
-		switch e := f.Servers[name]; {
+		e := f.Servers[name]
+		m.summariseProvenance(in, name, e)
+		switch {
 		case e.RegistryType != lock.NPM:
 			if e.Deps == "" && e.ImageDigest == "" {
 				m.Unenforceable = append(m.Unenforceable, name)
@@ -59,7 +63,7 @@ func Summarise(in Input) (m MCPM) {
 		default:
 			m.CheckedNPM++
 			if reason := blockedBy(e.NPMIntegrity.Integrity, in.Evidence[name].Release); reason != "" {
-				m.Blocked = append(m.Blocked, Blocked{name, reason, e.Identifier, e.PackageVersion})
+				m.Blocked = append(m.Blocked, Blocked{Name: name, Reason: reason, Identifier: e.Identifier, NPMVersion: e.PackageVersion})
 			} else {
 				m.Verified++
 			}

@@ -18,7 +18,8 @@ import (
 
 func init() {
 	register(Check{Name: "registries", In: Verify, Online: true, Run: checkRegistries, Rules: []*finding.Rule{
-		finding.RegistryDrift, finding.VersionDeleted, finding.ProvenanceUnchecked,
+		finding.RegistryDrift, finding.VersionDeleted,
+		finding.ProvenanceLost, finding.ProvenanceInvalid, finding.SignerChanged, finding.ProvenanceUnchecked, finding.RegistrySignature,
 	}})
 }
 
@@ -31,10 +32,7 @@ func checkRegistries(p *Pass) error {
 		if now.Listing != nil {
 			c.listing(now.Listing)
 		}
-		if v := or(e.Provenance, lock.Provenance{}).Verification; v != nil && v.Outcome == "verified" {
-			p.Report(finding.ProvenanceUnchecked.At(c.at("provenance"), "the provenance of %q was not checked again", name).About(name, ""))
-		}
-		return errors.Join(c.gone(c.unlessPrivate(now.ReleaseErr), "packageVersion"), c.gone(now.ListingErr, "version"), c.gone(now.ImageErr, "imageDigest"))
+		return errors.Join(c.gone(c.unlessPrivate(now.ReleaseErr), "packageVersion"), c.gone(now.ListingErr, "version"), c.gone(now.ImageErr, "imageDigest"), c.provenance(now))
 	})
 }
 

@@ -130,9 +130,11 @@ func BuilderChange(before, after *Provenance) string {
 // SameSigner reports whether all that p records of a verified build is so in actual, which is the
 // verified provenance of the same release.
 func (p *Provenance) SameSigner(actual *Provenance) bool {
-	// mcpm spells an identity in its own way, and goes by the signer alone.
-	return p.Verification.SignerSAN == actual.Verification.SignerSAN && p.Verification.SignerIssuer == actual.Verification.SignerIssuer &&
-		(p.Mode != "" || p.identity() == actual.identity())
+	was, is, signer := p.identity(), actual.identity(), actual.Verification.SignerSAN
+	// mcpm records no ids, and may name the workflow that signed where it is not the one that was started.
+	mcpms := p.Mode != "" && was.RepositoryID == "" && was.RepositoryOwnerID == "" &&
+		(was.SourceRepo == "" || was.SourceRepo == is.SourceRepo || strings.HasPrefix(signer, was.SourceRepo+"/"))
+	return p.Verification.SignerSAN == signer && p.Verification.SignerIssuer == actual.Verification.SignerIssuer && (was == is || mcpms)
 }
 
 // LacksProvenance reports whether policy.requireProvenance refuses the entry. An image's provenance

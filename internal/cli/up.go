@@ -46,7 +46,7 @@ func upCommand(a *app) *cobra.Command {
 				return err
 			}
 			result, err := p.Up(cmd.Context(), opts)
-			if errors.Is(err, project.ErrFrozen) {
+			if errors.Is(err, project.ErrFrozen) || errors.Is(err, project.ErrProvenance) {
 				return failure{err}
 			} else if err != nil {
 				return err

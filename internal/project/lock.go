@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpgate/mcpgate/internal/provenance"
 	"github.com/mcpgate/mcpgate/internal/registry"
 	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/lock"
@@ -107,11 +108,12 @@ func (p *Project) Lock(ctx context.Context, opts LockOptions) (*LockResult, erro
 type locker struct {
 	*Project
 	LockOptions
-	files    lock.Files
-	manifest *lock.Manifest
-	npmrc    []byte
-	registry *registry.Client
-	now      time.Time
+	files      lock.Files
+	manifest   *lock.Manifest
+	npmrc      []byte
+	registry   *registry.Client
+	provenance *provenance.Checker
+	now        time.Time
 	// processes bounds the package managers and servers that run at once. Requests are not bounded.
 	processes chan struct{}
 }
@@ -131,6 +133,7 @@ func (p *Project) planLock(ctx context.Context, files lock.Files, stack lock.Sta
 		Project: p, LockOptions: opts, files: files, manifest: stack.Manifest, npmrc: npmrc, registry: registry.New(npmrc),
 		now: time.Now(), processes: make(chan struct{}, max(4, runtime.NumCPU())),
 	}
+	l.provenance = provenance.New(ctx, l.registry)
 	var jobs []*lockJob
 	var running sync.WaitGroup
 	for _, name := range stack.Manifest.Names() {

@@ -35,8 +35,11 @@ func (j *lockJob) run(ctx context.Context) {
 	j.entry.Spec = j.server.Spec()
 	err := j.resolve(ctx)
 	if err == nil {
+		err = j.attest(ctx)
+	}
+	if err == nil {
 		if j.sameRelease() {
-			j.entry.Trust, j.entry.Provenance = j.old.Trust, j.old.Provenance
+			j.entry.Trust = j.old.Trust
 		}
 		err = j.captureAll(ctx)
 	}
@@ -56,7 +59,7 @@ func (j *lockJob) run(ctx context.Context) {
 	}
 }
 
-// sameRelease reports whether the old entry's trust and provenance speak of what is now locked.
+// sameRelease reports whether the old entry's trust speaks of what is now locked.
 func (j *lockJob) sameRelease() bool {
 	old, now := j.old, &j.entry
 	return old != nil && old.Version == now.Version && samePackage(old.Artifact, now.Artifact) &&

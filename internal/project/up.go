@@ -82,6 +82,9 @@ func (p *Project) Up(ctx context.Context, opts UpOptions) (*UpResult, error) {
 		}
 		stack.Lock, files.Changes = locked.Lock, locked.Changes
 	}
+	if err := requireAllProvenance(stack, opts.Profile); err != nil {
+		return nil, err
+	}
 	result, err := p.planUp(stack, files, opts)
 	if err != nil {
 		return nil, err
@@ -200,5 +203,5 @@ func upWarnings(configs clients.Configs, m *lock.Manifest) []string {
 }
 
 var notEnforced = []string{
-	"minTrustScore", "blockOnScoreDrop", "blockInstallScripts", "allowUrlServers", "requireProvenance", "maxSeverity", "allow", "deny", "confine",
+	"minTrustScore", "blockOnScoreDrop", "blockInstallScripts", "allowUrlServers", "maxSeverity", "allow", "deny", "confine",
 }

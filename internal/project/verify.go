@@ -62,7 +62,7 @@ func (p *Project) verify(ctx context.Context, opts VerifyOptions, out *report.Pr
 		return fmt.Errorf("no %s in %s\nhint: run 'mcpgate init'", p.Manifest, p.Root)
 	}
 	if !opts.Offline {
-		in.Evidence = evidence.Gather(ctx, in.Head.Lock)
+		in.Evidence = evidence.Gather(ctx, in.Head.Lock, in.Head.Files)
 	}
 	out.Result = *gate.Run(in)
 	out.Servers, out.MCPM = len(in.Head.Manifest.Servers), gate.Summarise(in)
