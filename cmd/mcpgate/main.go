@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/mcpgate/mcpgate/internal/cli"
+	_ "github.com/mcpgate/mcpgate/internal/earlyhook" // answers the hook without waiting for main
 )
 
 func main() {

@@ -2,9 +2,6 @@ package main
 
 import (
 	"cmp"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -17,6 +14,7 @@ import (
 func init() {
 	commands["proofs"] = proofs
 	commands["attest"] = attest
+	commands["shownin"] = shownIn
 }
 
 var sigstore = sync.OnceValue(fakesigstore.New)
@@ -27,11 +25,10 @@ func proofs(ts *testscript.TestScript, neg bool, _ []string) {
 	if registriesOf(ts).ServeProofs(!neg); ts.Getenv("MCPGATE_TUF_ROOT") != "" {
 		return
 	}
-	server, anchor := httptest.NewServer(sigstore()), filepath.Join(ts.Getenv("HOME"), "root.json")
-	ts.Defer(server.Close)
-	ts.Check(os.WriteFile(anchor, sigstore().Anchor, 0o600))
-	ts.Setenv("MCPGATE_TUF_MIRROR", server.URL)
-	ts.Setenv("MCPGATE_TUF_ROOT", anchor)
+	for _, variable := range sigstore().Serve(ts.Getenv("HOME"), ts.Defer) {
+		name, value, _ := strings.Cut(variable, "=")
+		ts.Setenv(name, value)
+	}
 }
 
 // attest npm|pypi NAME VERSION [OPTION…] replaces a release's attestation, and ! attest removes it.
@@ -61,5 +58,16 @@ func attest(ts *testscript.TestScript, neg bool, args []string) {
 	})
 	if !found {
 		ts.Fatalf("no such release")
+	}
+}
+
+// shownin PAGE FILE demands that the file holds the page's first YAML example.
+func shownIn(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) != 2 {
+		ts.Fatalf("usage: shownin PAGE FILE")
+	}
+	_, rest, _ := strings.Cut(ts.ReadFile(args[0]), "```yaml\n")
+	if example, _, _ := strings.Cut(rest, "```"); example == "" || !strings.Contains(ts.ReadFile(args[1]), example) {
+		ts.Fatalf("the example is not in:\n%s", ts.ReadFile(args[1]))
 	}
 }

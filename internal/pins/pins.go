@@ -24,7 +24,6 @@ import (
 	_ "github.com/pelletier/go-toml/v2"
 	_ "github.com/rogpeppe/go-internal/testscript"
 	_ "github.com/santhosh-tekuri/jsonschema/v6"
-	_ "github.com/sigstore/sigstore-go/pkg/verify"
 	_ "github.com/spf13/cobra"
 	_ "github.com/tailscale/hujson"
 	_ "github.com/zalando/go-keyring"

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http/httptest"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -159,11 +158,10 @@ func TestRecordedRegistrySignatures(t *testing.T) {
 
 // trusting returns roots that are refreshed from the Sigstore's TUF repository.
 func trusting(t *testing.T, s *fakesigstore.Sigstore) roots {
-	server, anchor := httptest.NewServer(s), filepath.Join(t.TempDir(), "root.json")
-	t.Cleanup(server.Close)
-	testkit.Write(t, anchor, string(s.Anchor))
-	t.Setenv("MCPGATE_TUF_MIRROR", server.URL)
-	t.Setenv("MCPGATE_TUF_ROOT", anchor)
+	for _, variable := range s.Serve(t.TempDir(), t.Cleanup) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
 	return New(t.Context(), nil).roots
 }
 

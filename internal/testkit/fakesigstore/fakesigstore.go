@@ -18,8 +18,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -32,14 +35,12 @@ import (
 	"github.com/mcpgate/mcpgate/internal/canon"
 )
 
-// A Sigstore has one key, for all its roles. It serves its TUF repository.
+// A Sigstore has one key, for all its roles.
 type Sigstore struct {
-	// Anchor is the TUF repository's root.json.
-	Anchor []byte
-
 	key       *ecdsa.PrivateKey
 	id        []byte
 	authority *x509.Certificate
+	anchor    []byte
 	files     map[string][]byte
 }
 
@@ -86,7 +87,7 @@ func New() *Sigstore {
 		must(0, anchor.Signed.AddKey(must(metadata.KeyFromPublicKey(s.key.Public())), role))
 	}
 	targets.Signed.Targets["trusted_root.json"] = must(metadata.TargetFile().FromBytes("trusted_root.json", trusted, "sha256"))
-	s.Anchor = signRole(s, anchor)
+	s.anchor = signRole(s, anchor)
 	s.files = map[string][]byte{
 		"timestamp.json":  signRole(s, metadata.Timestamp(end)),
 		"1.snapshot.json": signRole(s, metadata.Snapshot(end)),
@@ -101,12 +102,19 @@ func signRole[T metadata.Roles](s *Sigstore, role *metadata.Metadata[T]) []byte 
 	return must(role.ToBytes(false))
 }
 
-func (s *Sigstore) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if data := s.files[path.Base(r.URL.Path)]; data != nil {
-		_, _ = w.Write(data)
-	} else {
-		http.NotFound(w, r)
-	}
+// Serve starts the TUF repository, writes its anchor in dir, and returns the variables that point mcpgate to both.
+func (s *Sigstore) Serve(dir string, cleanup func(func())) []string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if data := s.files[path.Base(r.URL.Path)]; data != nil {
+			_, _ = w.Write(data)
+		} else {
+			http.NotFound(w, r)
+		}
+	}))
+	cleanup(server.Close)
+	anchor := filepath.Join(dir, "root.json")
+	must(0, os.WriteFile(anchor, s.anchor, 0o600))
+	return []string{"MCPGATE_TUF_MIRROR=" + server.URL, "MCPGATE_TUF_ROOT=" + anchor}
 }
 
 func (s *Sigstore) sign(data []byte) []byte {
