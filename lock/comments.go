@@ -15,7 +15,7 @@ func (m *Manifest) Rewrite() ([]byte, error) {
 	}
 	copyComments(&root, m.Doc.root)
 	// The parser hands the comments that stand apart, at either end, to the document.
-	return encodeYAML(&yaml.Node{Kind: yaml.DocumentNode, HeadComment: m.Doc.head, FootComment: m.Doc.foot, Content: []*yaml.Node{&root}})
+	return EncodeYAML(&yaml.Node{Kind: yaml.DocumentNode, HeadComment: m.Doc.head, FootComment: m.Doc.foot, Content: []*yaml.Node{&root}})
 }
 
 func copyComments(to, from *yaml.Node) {

@@ -161,7 +161,7 @@ func (f *File) Names() []string { return slices.Sorted(maps.Keys(f.Servers)) }
 
 // Marshal returns the lock as a file of the current version.
 func (f *File) Marshal() ([]byte, error) {
-	body, err := encodeYAML(File{Version: FileVersion, Servers: f.Servers})
+	body, err := EncodeYAML(File{Version: FileVersion, Servers: f.Servers})
 	return append([]byte(header), body...), err
 }
 

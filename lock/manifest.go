@@ -41,7 +41,7 @@ func ParseManifest(file string, data []byte) (*Manifest, error) {
 }
 
 // Marshal returns the manifest as a new file, without comments.
-func (m *Manifest) Marshal() ([]byte, error) { return encodeYAML(m) }
+func (m *Manifest) Marshal() ([]byte, error) { return EncodeYAML(m) }
 
 // Names returns the names of the servers, sorted.
 func (m *Manifest) Names() []string { return slices.Sorted(maps.Keys(m.Servers)) }

@@ -90,7 +90,8 @@ func decode[T any](doc *Doc, into *T, strict bool) error {
 	return nil
 }
 
-func encodeYAML[T any](value T) ([]byte, error) {
+// EncodeYAML writes value with the indentation of all our files.
+func EncodeYAML[T any](value T) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)

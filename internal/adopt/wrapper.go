@@ -55,14 +55,8 @@ func splitWords(line string) []string {
 
 // unguard removes the relay that 'guard enable' put around a command, mcpm's or ours.
 func (c *candidate) unguard(words []string) []string {
-	start := 1
-	if clients.ProgramName(words[0]) == "node" && len(words) > 1 && clients.ProgramName(words[1]) == "index.js" && slices.Contains(words, "--orig-hash") {
-		start = 2
-	} else if !among(clients.ProgramName(words[0]), "mcpm mcpgate") {
-		return words
-	}
-	end := slices.Index(words, "--")
-	if end < start+2 || end == len(words)-1 || words[start] != "guard" || words[start+1] != "run" {
+	wrap, wrapped := clients.SplitWrap(words)
+	if !wrapped || !wrap.ByMCPM() && !wrap.ByMCPGate() {
 		return words
 	}
 	// mcpm keeps the variables that could steer its relay in one of its own.
@@ -77,10 +71,10 @@ func (c *candidate) unguard(words []string) []string {
 			c.setEnv(name, value)
 		}
 	}
-	if slices.Contains(words[:end], "--confine-profile-hash") {
+	if slices.Contains(wrap.Flags, "--confine-profile-hash") {
 		c.notef("mcpm confined it; add 'confine: true' to keep it in a sandbox")
 	}
-	return words[end+1:]
+	return wrap.Command
 }
 
 // unwrap looks through cmd /c, env and sh -c, for as long as each holds one simple command.

@@ -116,6 +116,9 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	for _, p := range parents {
 		parent := &cobra.Command{Use: string(p.name), Short: p.short, RunE: needsSubcommand}
+		if p.name == underGuard {
+			parent.RunE = a.bareGuard
+		}
 		for _, build := range registered[p.name] {
 			parent.AddCommand(build(a))
 		}

@@ -3,7 +3,7 @@
 //	guard/<name>-<key>.json  one server's first-use pins and the drift seen in it ([Record])
 //	guard-policy.yaml        mutes and the pause ([Policy]), in mcpm's format
 //	guard-events.jsonl       warnings and blocks ([Log]), in mcpm's format
-//	pins.json                mcpm's pins ([MCPMPins]), which are only read
+//	pins.json                mcpm's pins ([MCPMPins]), which are read, and removed on request
 //
 // Beside two of mcpm's files lies <file>.integrity: "sha256:" and the hex digest of the file. It has
 // no key, so it shows a careless edit, not a determined one. A missing one is accepted.

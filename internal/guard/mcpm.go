@@ -31,24 +31,39 @@ type mcpmPin struct {
 	Previous []string `json:"previous_hashes"`
 }
 
+const (
+	pinsFile  = "pins.json"
+	resetPins = "mcpgate guard reset-integrity --yes"
+)
+
+type mcpmPinsFile struct {
+	Version    int                           `json:"format_version"`
+	Servers    map[string]map[string]mcpmPin `json:"servers"`
+	Handshakes map[string]mcpmPin            `json:"handshakes"`
+}
+
 // LoadMCPMPins reads the named server's part of pins.json.
 func LoadMCPMPins(server string) (MCPMPins, error) {
-	path, data, err := readChecked("pins.json", "mcpgate guard reset-integrity --yes")
+	file, err := loadPins()
+	return MCPMPins{file.Servers[server], file.Handshakes[server]}, err
+}
+
+func loadPins() (mcpmPinsFile, error) {
+	path, data, err := readChecked(pinsFile, resetPins)
 	if err != nil || data == nil {
-		return MCPMPins{}, err
+		return mcpmPinsFile{}, err
 	}
-	var file struct {
-		Version    int                           `json:"format_version"`
-		Servers    map[string]map[string]mcpmPin `json:"servers"`
-		Handshakes map[string]mcpmPin            `json:"handshakes"`
-	}
+	return parsePins(path, data)
+}
+
+func parsePins(path string, data []byte) (file mcpmPinsFile, err error) {
 	if err = json.Unmarshal(text.Decode(data), &file); err == nil && file.Version != 1 {
 		err = fmt.Errorf("unknown format_version %d", file.Version)
 	}
 	if err != nil {
-		return MCPMPins{}, finding.BadInput(finding.Span{File: path}, fmt.Sprintf("mcpm's pins cannot be read: %v", err), "restore the file, or delete it to pin afresh")
+		return mcpmPinsFile{}, finding.BadInput(finding.Span{File: path}, fmt.Sprintf("mcpm's pins cannot be read: %v", err), "restore the file, or delete it to pin afresh")
 	}
-	return MCPMPins{file.Servers[server], file.Handshakes[server]}, nil
+	return file, nil
 }
 
 // ToolChanged reports whether mcpm has pinned the named tool in another form.
@@ -57,8 +72,7 @@ func (p MCPMPins) ToolChanged(name string, definition []byte) bool {
 	if pinned == "" {
 		return false
 	}
-	covered := fmt.Appendf(nil, `{"annotations":%s,"description":%s,"schema":%s}`,
-		member(definition, "null", "annotations"), member(definition, `""`, "description"), member(definition, "null", "inputSchema"))
+	covered := pinnedByMCPM(definition)
 	// Older pins were taken without normalising.
 	for _, form := range []func(string) string{norm.NFC.String, strings.Clone, norm.NFD.String} {
 		if mcpmHash(covered, form) == pinned {

@@ -18,11 +18,17 @@ func acceptedPath(root string, p *lock.Pinned) (string, error) {
 
 // Accept lets this user start the pin in this project from now on.
 func Accept(root string, p *lock.Pinned) error {
-	path, err := acceptedPath(root, p)
+	change, err := Acceptance(root, p)
 	if err != nil {
 		return err
 	}
-	return safefile.Write(path, nil, safefile.Private)
+	return safefile.Apply(root, []safefile.Change{change})
+}
+
+// Acceptance is [Accept] as a change, to be made together with others.
+func Acceptance(root string, p *lock.Pinned) (safefile.Change, error) {
+	path, err := acceptedPath(root, p)
+	return safefile.Change{Path: path, Data: []byte{}, Mode: safefile.Private}, err
 }
 
 // Accepted reports whether this user has accepted the pin in this project.

@@ -1,0 +1,215 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/home"
+	"github.com/mcpgate/mcpgate/internal/safefile"
+)
+
+// ErrNoEntry means that no config has the server that was asked for.
+var ErrNoEntry = errors.New("no client's config has that server")
+
+// A Rewrap is what 'guard enable' or 'guard disable' did with an entry, as it was found.
+type Rewrap struct {
+	GuardEntry
+	// Done says what was done, and Left why nothing was. Neither is set for an entry that was right already.
+	Done string `json:"done,omitzero"`
+	Left string `json:"left,omitzero"`
+	// Backup is the copy of a user-level file.
+	Backup string `json:"backup,omitzero"`
+
+	words []string
+}
+
+// EnableGuard puts 'mcpgate guard run' around each local server that has no guard.
+func (p *Project) EnableGuard(scope GuardScope, dryRun bool) ([]Rewrap, error) {
+	program, err := ownProgram()
+	if err != nil {
+		return nil, err
+	}
+	return p.rewrap(scope, "enable", dryRun, func(r *Rewrap, _ *clients.Config) {
+		// A project's config is shared, and a desktop client has a short PATH.
+		if filepath.IsAbs(r.File) {
+			r.enable(program)
+		} else {
+			r.enable("mcpgate")
+		}
+	})
+}
+
+// DisableGuard undoes [Project.EnableGuard].
+func (p *Project) DisableGuard(scope GuardScope, dryRun bool) ([]Rewrap, error) {
+	return p.rewrap(scope, "disable", dryRun, (*Rewrap).disable)
+}
+
+// ownProgram prefers the path on PATH, which is often a link that outlasts an upgrade.
+func ownProgram() (string, error) {
+	program, err := exec.LookPath("mcpgate")
+	if err != nil {
+		program, err = os.Executable()
+	}
+	if err == nil && !(clients.Wrap{Launcher: []string{program}}).ByMCPGate() {
+		err = fmt.Errorf("this program is named %s, so its entries would not be known as mcpgate's\nhint: install it as mcpgate", filepath.Base(program))
+	}
+	return program, err
+}
+
+func found(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}
+
+func (r *Rewrap) enable(program string) {
+	wrap, words := r.wrap, r.entry.Words()
+	switch {
+	case r.State == GuardLocked:
+	case r.State == GuardFirstUse && (!filepath.IsAbs(wrap.Launcher[0]) || found(wrap.Launcher[0])):
+	case r.State == GuardFirstUse:
+		r.Done = "repointed"
+	case r.declared:
+		r.Left = "the manifest declares it: remove any 'guard: false', and run 'mcpgate up'"
+	case r.Remote:
+		r.Left = "a remote server is guarded through a manifest: see 'mcpgate init'"
+	case r.State == GuardForeign:
+		r.Left = "another program wraps it"
+	case r.State == GuardMCPM:
+		if r.Left = r.needsMCPM(); r.Left == "" {
+			r.Done = "taken over from mcpm"
+		}
+	case words == nil:
+		r.Left = "its command is not of a form that is known"
+	case len(words) == 1 && strings.Contains(words[0], " ") && !found(words[0]):
+		r.Left = "its command holds arguments: move them to \"args\""
+	default:
+		r.Done, wrap = "wrapped", clients.Wrap{Flags: []string{"--server-name", r.Name}, Command: words}
+	}
+	if wrap.Launcher = []string{program}; r.Done != "" {
+		r.words = wrap.Words()
+	}
+}
+
+// needsMCPM names what a wrap of mcpm's uses that 'guard run' cannot do, if anything.
+func (r *Rewrap) needsMCPM() string {
+	for _, name := range slices.Sorted(maps.Keys(r.entry.Env)) {
+		if strings.Contains(r.entry.Env[name], "mcpm:keychain:") {
+			return "mcpm keeps it, since " + name + " is in mcpm's secret store"
+		}
+	}
+	for flags := r.wrap.Flags; len(flags) > 0; flags = flags[1:] {
+		if slices.Contains([]string{"--server-name", "--declared-env", "--orig-hash"}, flags[0]) && len(flags) > 1 {
+			flags = flags[1:]
+		} else if flags[0] != "--inner" {
+			return "mcpm keeps it, since it uses " + flags[0]
+		}
+	}
+	return ""
+}
+
+// disable is given the config as it was before it was wrapped, if that is known.
+func (r *Rewrap) disable(earlier *clients.Config) {
+	var before clients.Wrap
+	var state GuardState
+	if e := earlier.Find(r.Name); e != nil {
+		before, state = stateOf(e)
+	}
+	_, packed := r.entry.Env["MCPM_GUARD_CHILD_ENV"]
+	switch {
+	case r.State == GuardLocked:
+		r.Left = "the manifest declares it: set 'guard: false' and run 'mcpgate up'"
+	case r.State == GuardMCPM:
+		r.Left = "mcpm wraps it: run 'mcpm guard disable'"
+	case r.State != GuardFirstUse:
+	case state == GuardMCPM && slices.Contains(r.wrap.Flags, "--inner") && found(before.Launcher[0]):
+		before.Flags, before.Command = r.wrap.Flags, r.wrap.Command
+		r.Done, r.words = "handed back to mcpm", before.Words()
+	case packed:
+		r.Left = "mcpm moved some of its variables into MCPM_GUARD_CHILD_ENV: move them back first"
+	default:
+		r.Done, r.words = "unwrapped", r.wrap.Command
+	}
+}
+
+// rewrap has decide fill in each entry's outcome, and writes all files together, each after its backup.
+func (p *Project) rewrap(scope GuardScope, verb string, dryRun bool, decide func(*Rewrap, *clients.Config)) ([]Rewrap, error) {
+	unlock, err := p.exclusive()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	entries, err := p.guardEntries(scope)
+	if err != nil {
+		return nil, err
+	}
+	if scope.Server != "" && entries == nil {
+		return nil, fmt.Errorf("%w: %q\nhint: 'mcpgate guard status' lists them", ErrNoEntry, scope.Server)
+	}
+	results := make([]Rewrap, len(entries))
+	var changes []safefile.Change
+	for start, end := 0, 0; start < len(entries); start = end {
+		config := entries[start].entry.Config
+		for ; end < len(entries) && entries[end].entry.Config == config; end++ {
+			results[end].GuardEntry = entries[end]
+		}
+		own, err := p.rewrapFile(config, results[start:end], verb, decide)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, own...)
+	}
+	if dryRun {
+		return results, nil
+	}
+	return results, safefile.Apply(p.Root, changes)
+}
+
+func (p *Project) rewrapFile(config *clients.Config, results []Rewrap, verb string, decide func(*Rewrap, *clients.Config)) (changes []safefile.Change, err error) {
+	// The copy of a project's file stays out of the work tree.
+	stem, userLevel := config.File, filepath.IsAbs(config.File)
+	if !userLevel {
+		if stem, err = home.Project(p.Root, "backups", "v1", config.File); err != nil {
+			return nil, err
+		}
+	}
+	var earlier *clients.Config
+	if data, err := safefile.Read(stem + ".guard-enable.bak"); err == nil {
+		earlier = config.Version(data)
+	}
+	backup, lines := stem+".guard-"+verb+".bak", map[string][]string{}
+	for i := range results {
+		r := &results[i]
+		if decide(r, earlier); r.words != nil {
+			if lines[r.Name] = r.words; userLevel {
+				r.Backup = backup
+			}
+		}
+	}
+	if len(lines) == 0 {
+		return nil, nil
+	}
+	// A backup from before an earlier wrap is the better one, as long as nothing else has changed.
+	if verb != "enable" || !config.Follows(earlier) || !holds(earlier, results) {
+		changes = append(changes, safefile.Change{Path: filepath.ToSlash(backup), Data: config.Bytes(), Mode: safefile.Private})
+		if verb == "enable" {
+			earlier = nil
+		}
+	}
+	data, err := config.Reword(lines, earlier)
+	return append(changes, safefile.Change{Path: filepath.ToSlash(config.File), Data: data}), err
+}
+
+// holds reports whether a backup has, as they are now, the entries that are to be wrapped.
+func holds(backup *clients.Config, results []Rewrap) bool {
+	return !slices.ContainsFunc(results, func(r Rewrap) bool {
+		e := backup.Find(r.Name)
+		return r.words != nil && r.State != GuardFirstUse && (e == nil || !slices.Equal(e.Words(), r.entry.Words()))
+	})
+}
