@@ -227,7 +227,8 @@ func unspaced(r rune) bool { return r >= 0x3041 && r < 0xa000 || r >= 0xac00 && 
 // unspacedWord returns the length of the longest known word that src, and so r, starts.
 func (g *grammar) unspacedWord(r rune, src []byte) int {
 	for n := min(int(g.longestFrom[r%4096]), len(src)/3*3); n > 0; n -= 3 {
-		if g.lookup(src[:n]) != 0 {
+		// The look-up ignores the bit that is case in ASCII, which here tells characters apart.
+		if g.words[g.lookup(src[:n])].text == string(src[:n]) {
 			return n
 		}
 	}
