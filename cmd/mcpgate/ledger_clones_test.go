@@ -22,7 +22,10 @@ type clone struct {
 	records *int
 }
 
-func (c *clone) git(args ...string) string { c.t.Helper(); return c.Run("git", args...) }
+func (c *clone) git(args ...string) {
+	c.t.Helper()
+	c.Run("git", args...)
+}
 
 // call records a call under a tool name that no other has.
 func (c *clone) call() {
