@@ -11,7 +11,9 @@ import (
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/ledger"
+	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/internal/web"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/receipts"
 )
@@ -76,19 +78,20 @@ func receiptsVerifyCommand(a *app) *cobra.Command {
 // A receiptCheck is what 'receipts verify' and 'receipts audit' share.
 type receiptCheck struct {
 	trust         ledger.Trust
+	keySet        string
 	previous      *receipts.Receipt
 	chain, asJSON bool
 }
 
 func (c *receiptCheck) flags(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&c.trust.Key, "key", "k", "", "trust only the Ed25519 public key with these 64 `HEX` digits")
-	cmd.Flags().StringVar(&c.trust.JWKS, "jwks", "", "trust only the JSON Web Key Set at `PATH`, a file or a URL")
+	cmd.Flags().StringVar(&c.keySet, "jwks", "", "trust only the JSON Web Key Set at `PATH`, a file or a URL")
 	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print as JSON")
 }
 
 func (c *receiptCheck) run(cmd *cobra.Command, a *app, files *ledger.Selection) error {
 	// An unset variable in a script must not widen the trust.
-	for name, value := range map[string]string{"key": c.trust.Key, "jwks": c.trust.JWKS} {
+	for name, value := range map[string]string{"key": c.trust.Key, "jwks": c.keySet} {
 		if value == "" && cmd.Flags().Changed(name) {
 			return fmt.Errorf("--%s is empty\nhint: give a value, or leave the flag out", name)
 		}
@@ -119,13 +122,30 @@ func (c *receiptCheck) run(cmd *cobra.Command, a *app, files *ledger.Selection) 
 }
 
 func (c *receiptCheck) verifier(ctx context.Context, a *app) (_ *receipts.Verifier, err error) {
-	if c.trust.JWKS != "" && !ledger.IsURL(c.trust.JWKS) {
-		c.trust.JWKS = a.path(c.trust.JWKS)
+	if c.keySet != "" && c.trust.Key == "" {
+		data, err := a.readKeySet(ctx, c.keySet)
+		if err != nil {
+			return nil, err
+		}
+		c.trust.JWKS = append([]byte{}, data...) // never nil, or an empty reply would widen the trust
 	}
 	if c.trust.Root, err = a.rootIfAny(); err != nil {
 		return nil, err
 	}
 	return c.trust.Verifier(ctx)
+}
+
+// readKeySet reads a file or a URL. It is not the ledger's job, since the hook imports that package
+// and must not wait for net/http to start.
+func (a *app) readKeySet(ctx context.Context, source string) ([]byte, error) {
+	if !strings.HasPrefix(source, "https://") && !strings.HasPrefix(source, "http://") {
+		return safefile.Read(a.path(source))
+	}
+	response, err := web.Do(ctx, web.Request{URL: source})
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
 }
 
 // rootIfAny is [app.root] for a command that also works outside a project, where it gives "".

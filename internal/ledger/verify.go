@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mcpgate/mcpgate/internal/safefile"
-	"github.com/mcpgate/mcpgate/internal/web"
 	"github.com/mcpgate/mcpgate/receipts"
 )
 
@@ -19,8 +17,9 @@ const maxProblems = 1000
 
 // Trust says which keys to believe.
 type Trust struct {
-	// Key is 64 hex digits. It wins over JWKS, which is a file or a URL.
-	Key, JWKS string
+	// Key is 64 hex digits. It wins over JWKS, which is the text of a key set.
+	Key  string
+	JWKS []byte
 	// Without either, the user's own keys are trusted, and the signers of the project at Root, if set.
 	Root string
 }
@@ -34,12 +33,8 @@ func (t Trust) Verifier(ctx context.Context) (*receipts.Verifier, error) {
 			return nil, fmt.Errorf("--key: %w\nhint: give the publicKey of the signer's key file, or use --jwks", err)
 		}
 		return receipts.NewVerifier([]receipts.Signer{{Key: key}}), nil
-	case t.JWKS != "":
-		data, err := readKeySet(ctx, t.JWKS)
-		if err != nil {
-			return nil, err
-		}
-		signers, err := receipts.ParseJWKS(data)
+	case t.JWKS != nil:
+		signers, err := receipts.ParseJWKS(t.JWKS)
 		if err != nil {
 			return nil, fmt.Errorf("--jwks: %w\nhint: 'mcpgate keys list --jwks' prints a key set", err)
 		}
@@ -53,20 +48,6 @@ func (t Trust) Verifier(ctx context.Context) (*receipts.Verifier, error) {
 	}
 	defer view.Close()
 	return view.Verifier(), nil
-}
-
-// IsURL tells the address of a key set from a file's name.
-func IsURL(s string) bool { return strings.HasPrefix(s, "https://") || strings.HasPrefix(s, "http://") }
-
-func readKeySet(ctx context.Context, source string) ([]byte, error) {
-	if !IsURL(source) {
-		return safefile.Read(source)
-	}
-	response, err := web.Do(ctx, web.Request{URL: source})
-	if err != nil {
-		return nil, err
-	}
-	return response.Body, nil
 }
 
 // ReadReceipt reads the last receipt of a file.
