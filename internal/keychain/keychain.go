@@ -72,10 +72,9 @@ func (s store) get(name string) (string, Place, error) {
 	switch {
 	case err == nil:
 		return value, System, nil
-	case errors.Is(err, keyring.ErrNotFound), errors.Is(err, errNoKeychain):
+	case absent(err):
 		return "", "", ErrNotFound
 	}
-	// A bus without a keychain on it fails just as a locked keychain does.
 	return "", "", fmt.Errorf("%w: %s cannot be read: %w", ErrNotFound, System, err)
 }
 
@@ -94,16 +93,16 @@ func (s store) set(name, value string) (Place, error) {
 
 func (s store) delete(name string) error {
 	path, err := pathOf(name)
-	if err == nil {
-		err = remove(path)
-	}
 	if err != nil {
 		return err
 	}
-	if _, err = s.ask(func() (string, error) { return "", keyring.Delete(service, name) }); err == nil {
-		return nil
+	_, errFile := os.Stat(path)
+	if err := remove(path); err != nil {
+		return err
 	}
-	if _, _, still := s.get(name); still != nil {
+	// A value is often in a file because the keychain never works here.
+	_, err = s.ask(func() (string, error) { return "", keyring.Delete(service, name) })
+	if err == nil || errFile == nil || absent(err) {
 		return nil
 	}
 	return fmt.Errorf("cannot delete from %s: %w\nhint: unlock it, and try again", System, err)
@@ -132,6 +131,11 @@ func (s store) ask(call func() (string, error)) (string, error) {
 	case <-time.After(s.patience):
 		return "", fmt.Errorf("no answer in %v", s.patience)
 	}
+}
+
+// absent reports whether the keychain lacks the value, or there is none. A session bus can be without one.
+func absent(err error) bool {
+	return errors.Is(err, keyring.ErrNotFound) || errors.Is(err, errNoKeychain) || strings.Contains(err.Error(), "org.freedesktop.secrets was not provided")
 }
 
 func pathOf(name string) (string, error) {

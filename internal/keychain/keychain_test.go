@@ -72,3 +72,14 @@ func TestAFileStandsIn(t *testing.T) {
 		})
 	}
 }
+
+func TestALockedKeychainIsNotTakenForAnEmptyOne(t *testing.T) {
+	s := mock(t)
+	keyring.MockInitWithError(errors.New("locked"))
+	if _, _, err := s.get("a"); err == nil || !strings.Contains(err.Error(), "locked") {
+		t.Errorf("reading: %v", err)
+	}
+	if s.delete("a") == nil {
+		t.Error("deleting succeeded")
+	}
+}

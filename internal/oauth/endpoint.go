@@ -18,7 +18,10 @@ import (
 	"github.com/mcpgate/mcpgate/internal/web"
 )
 
-const maxReply = 1 << 20
+const (
+	maxReply     = 1 << 20
+	secretInForm = "client_secret_post"
+)
 
 // A refusal is an authorisation server's "no". Its description is left out, since some quote the token.
 type refusal struct {
@@ -68,7 +71,7 @@ func (c client) submit(ctx context.Context, address string, form url.Values) ([]
 	switch {
 	case c.Secret == "" || c.Method == "none":
 		form.Set("client_id", c.ID)
-	case c.Method == "client_secret_post":
+	case c.Method == secretInForm:
 		form.Set("client_id", c.ID)
 		form.Set("client_secret", c.Secret)
 	default:

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -18,6 +19,9 @@ import (
 	"github.com/mcpgate/mcpgate/internal/keychain"
 	"github.com/mcpgate/mcpgate/internal/web"
 )
+
+// secretVariable holds, for one sign-in, the secret of the manifest's client. It is then kept with the tokens.
+const secretVariable = "MCPGATE_OAUTH_CLIENT_SECRET"
 
 // Login runs the code flow, and says where it stored the tokens. visit is to show the user an address.
 func (p *Provider) Login(ctx context.Context, visit func(address string)) (keychain.Place, error) {
@@ -52,7 +56,7 @@ func (p *Provider) Login(ctx context.Context, visit func(address string)) (keych
 	}
 	err = g.redeem(ctx, url.Values{"grant_type": {"authorization_code"}, "code": {answer.Get("code")}, "code_verifier": {verifier}, "redirect_uri": {back.address}})
 	if errors.As(err, new(*refusal)) {
-		return "", fmt.Errorf("no token was issued: %w\nhint: try again, and check that oauth.clientId names a public client", err)
+		return "", fmt.Errorf("no token was issued: %w\nhint: try again, and check oauth.clientId; a client that has a secret needs it in %s", err, secretVariable)
 	} else if err != nil {
 		return "", err
 	}
@@ -66,9 +70,13 @@ func (p *Provider) Login(ctx context.Context, visit func(address string)) (keych
 
 // client returns the manifest's client, or else registers one.
 func (p *Provider) client(ctx context.Context, redirect string) (c client, err error) {
-	const hint = "hint: register a public client whose redirect address is http://localhost:PORT/callback, and give the server 'oauth: {clientId: ID, callbackPort: PORT}'"
+	const hint = "hint: register a client whose redirect address is http://localhost:PORT/callback, and give the server 'oauth: {clientId: ID, callbackPort: PORT}'"
 	if p.settings.ClientID != "" {
-		return client{ID: p.settings.ClientID}, nil
+		c = client{ID: p.settings.ClientID, Secret: os.Getenv(secretVariable)}
+		if slices.Contains(p.meta.TokenEndpointAuthMethodsSupported, secretInForm) {
+			c.Method = secretInForm
+		}
+		return c, nil
 	}
 	if p.meta.RegistrationEndpoint == "" {
 		return c, fmt.Errorf("%s does not register clients by itself\n%s", web.Host(p.Issuer), hint)
@@ -112,7 +120,10 @@ func Logout(ctx context.Context, address string) (revoked bool, err error) {
 	}
 	defer unlock()
 	g, _ := slot.load() // one that cannot be read is deleted all the same
-	if err := errors.Join(keychain.Delete(slot.name), os.Remove(slot.stampPath)); err != nil || g == nil || g.RevokeURL == "" {
+	if err := keychain.Delete(slot.name); err != nil {
+		return false, err
+	}
+	if err := os.Remove(slot.stampPath); err != nil || g == nil || g.RevokeURL == "" {
 		return false, err
 	}
 	_, err = g.Client.submit(ctx, g.RevokeURL, url.Values{"token": {cmp.Or(g.Refresh, g.Access)}})

@@ -79,7 +79,8 @@ func TestAClientOfTheManifest(t *testing.T) {
 		t.Fatal(err)
 	}
 	settings := lock.OAuth{ClientID: fakeoauth.Known, CallbackPort: listener.Addr().(*net.TCPAddr).Port, Scopes: []string{"a", "b"}}
-	fake := &fakeoauth.Server{Issuer: object{"registration_endpoint": ""}}
+	fake := &fakeoauth.Server{Issuer: object{"registration_endpoint": ""}, Confidential: true}
+	t.Setenv(secretVariable, fakeoauth.Prefix+"client")
 	if _, _, err := login(t, fake, settings); err == nil || !strings.Contains(err.Error(), "oauth.callbackPort") {
 		t.Errorf("with the port taken: %v", err)
 	}

@@ -33,11 +33,11 @@ func (p *Project) Remote(ctx context.Context, name string) (*Remote, error) {
 		return nil, err
 	}
 	pinned, err := stack.Pinned(name, "")
-	switch kind := server.Source.Kind(); {
+	switch kind := server.Kind(); {
 	case err != nil && kind == lock.Registry:
 		return nil, err
 	case err != nil:
-		pinned = stack.Manifest.Pin(name, "", &lock.Entry{Artifact: lock.Artifact{RegistryType: kind, URL: server.Source.URL}})
+		pinned = stack.Manifest.Pin(name, "", &lock.Entry{Artifact: lock.Artifact{RegistryType: kind, URL: server.URL}})
 	}
 	if pinned.Artifact.RegistryType != lock.URL {
 		return nil, fmt.Errorf("server %q is not a remote one, so there is nothing to sign in to\nhint: a local server takes its credentials from 'env'", name)
