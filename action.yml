@@ -86,7 +86,7 @@ runs:
         key: ${{ steps.cache.outputs.cache-primary-key }}
 
     - id: verify
-      name: Verify
+      name: Verify and audit
       shell: bash
       env:
         DIRECTORY: ${{ inputs.working-directory }}

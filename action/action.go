@@ -1,5 +1,5 @@
-// Package action is what action.yml runs. It verifies every project in a repository against the
-// base that the workflow's event implies, and tells the runner through its files. It needs no token.
+// Package action is what action.yml runs. It verifies and audits every project in a repository against
+// the base that the workflow's event implies, and tells the runner through its files. It needs no token.
 //
 // It reads GITHUB_EVENT_NAME, GITHUB_EVENT_PATH and RUNNER_TEMP, and appends to the files at
 // GITHUB_OUTPUT and GITHUB_STEP_SUMMARY.
@@ -41,7 +41,7 @@ type Options struct {
 // Run verifies the projects, writes annotations to log, and returns the exit code.
 // Whatever stops the gate is reported like a finding. The error is for a report that cannot be written.
 func Run(ctx context.Context, opts Options, log io.Writer) (int, error) {
-	r := &report.Report{Command: "verify", Version: opts.Version}
+	r := &report.Report{Command: "verify and audit", Version: opts.Version}
 	c, projects, err := verifyAll(ctx, opts)
 	if r.Projects = projects; err != nil {
 		r.Projects = []*report.Project{{Manifest: lock.ManifestName, Result: gate.Stopped(err)}}
@@ -92,7 +92,7 @@ func verifyAll(ctx context.Context, opts Options) (change, []*report.Project, er
 	group.SetLimit(atOnce)
 	for i, folder := range folders {
 		group.Go(func() error {
-			projects[i] = verify(ctx, g.Repo.WorkTree, folder, project.VerifyOptions{Offline: opts.Offline, Base: c.base, Approved: c.approved})
+			projects[i] = verify(ctx, g.Repo.WorkTree, folder, project.VerifyOptions{Suite: gate.Verify | gate.Audit, Offline: opts.Offline, Base: c.base, Approved: c.approved})
 			return nil
 		})
 	}

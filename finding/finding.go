@@ -37,6 +37,8 @@ type Finding struct {
 	Message string
 	// Fix is the command or edit that clears the finding.
 	Fix string
+	// Severity is an advisory's, from low to critical. Aliases are its other ids, with spaces between.
+	Severity, Aliases string
 }
 
 // About returns f with its server and id set.

@@ -31,6 +31,8 @@ const (
 	Verify Suite = 1 << iota
 	// Audit asks whether it is safe.
 	Audit
+	// Live asks whether the running servers are as they were locked.
+	Live
 )
 
 // A Check looks for one kind of fault.
@@ -64,6 +66,8 @@ type Input struct {
 	LedgerBase *Side
 	// Evidence is what registries say of each server in the head's lock. Offline there is none.
 	Evidence map[string]*evidence.Published
+	// Sightings are what the servers say now, for the [Live] suite.
+	Sightings []*Sighting
 	// Committed returns the commit that is checked out. It is nil outside a repository.
 	Committed func() (workspace.Snapshot, error)
 	// Tracked returns the index. History yields the project at each commit that changes one of the

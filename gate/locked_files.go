@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	register(Check{Name: "locked files", In: Verify, Run: checkLockedFiles, Rules: []*finding.Rule{
+	register(Check{Name: "locked files", In: Verify | Audit, Run: checkLockedFiles, Rules: []*finding.Rule{
 		finding.SurfaceEdited, finding.DepsEdited, finding.DepsMismatch, finding.IntegrityMissing,
 	}})
 }

@@ -57,8 +57,8 @@ func checkPolicyKept(p *Pass) error {
 	return err
 }
 
-// policy returns the policy in effect.
-func (in Input) policy() lock.Policy {
+// InEffect returns the policy to enforce.
+func (in Input) InEffect() lock.Policy {
 	if !in.bound() {
 		return in.Head.Manifest.Policy
 	}
@@ -110,9 +110,8 @@ func strictest(base, head lock.Policy) (policy lock.Policy, keys []string) {
 	if undo("allowUrlServers", leniency(head.AllowURLServers) > leniency(base.AllowURLServers)) {
 		head.AllowURLServers = base.AllowURLServers
 	}
-	severities := lock.Severity("").Choices()
-	if undo("maxSeverity", base.MaxSeverity != "" && (head.MaxSeverity == "" ||
-		slices.Index(severities, string(head.MaxSeverity)) > slices.Index(severities, string(base.MaxSeverity)))) {
+	// Only where it is written does the key bind 'lock' and 'up' too.
+	if undo("maxSeverity", head.Tolerated().Exceeds(base.Tolerated()) || base.MaxSeverity == head.Tolerated() && head.MaxSeverity == "") {
 		head.MaxSeverity = base.MaxSeverity
 	}
 	if undo("allow", base.Allow != nil && (head.Allow == nil || adds(base.Allow, head.Allow))) {

@@ -63,10 +63,10 @@ func TestEveryPolicyKeyCanBeLoosened(t *testing.T) {
 			if got := idsOf(in, finding.PolicyLoosened); !slices.Equal(got, []string{key}) {
 				t.Errorf("%s, step %d: loosened = %q", key, i, got)
 			}
-			if got := in.policy(); !reflect.DeepEqual(got, strict.Manifest.Policy) {
+			if got := in.InEffect(); !reflect.DeepEqual(got, strict.Manifest.Policy) {
 				t.Errorf("%s, step %d: the policy in effect is %+v, want the base's", key, i, got)
 			}
-			if in.Approved = true; !reflect.DeepEqual(in.policy(), loose.Manifest.Policy) || idsOf(in, finding.PolicyLoosened) != nil {
+			if in.Approved = true; !reflect.DeepEqual(in.InEffect(), loose.Manifest.Policy) || idsOf(in, finding.PolicyLoosened) != nil {
 				t.Errorf("%s, step %d: approval has no effect", key, i)
 			}
 			if got := idsOf(Input{Base: loose, Head: strict}, finding.PolicyLoosened); got != nil && key != "context" {

@@ -82,7 +82,7 @@ func (m *MCPM) summariseProvenance(in Input, name string, e *lock.Entry) {
 	m.CheckedProvenance++
 	now := in.Evidence[name]
 	blocked := Blocked{Name: name, Reason: "regression", Identifier: e.Identifier, NPMVersion: e.PackageVersion}
-	rule, message, err := recheck(e, now, in.policy())
+	rule, message, err := recheck(e, now, in.InEffect())
 	switch blocked.Detail = message; {
 	case err != nil || now.ReleaseErr != nil:
 		blocked.Reason, blocked.Detail = "unverifiable", "its provenance could not be checked"

@@ -17,7 +17,7 @@ import (
 )
 
 func init() {
-	register(Check{Name: "registries", In: Verify, Online: true, Run: checkRegistries, Rules: []*finding.Rule{
+	register(Check{Name: "registries", In: Verify | Audit, Online: true, Run: checkRegistries, Rules: []*finding.Rule{
 		finding.RegistryDrift, finding.VersionDeleted,
 		finding.ProvenanceLost, finding.ProvenanceInvalid, finding.SignerChanged, finding.ProvenanceUnchecked, finding.RegistrySignature,
 	}})

@@ -76,7 +76,7 @@ func run(in Input, all []Check) *Result {
 
 // run runs the check, and lowers the findings that are approved or inherited.
 func (c Check) run(in Input) ([]finding.Finding, error) {
-	p := &Pass{Input: in, Policy: in.policy()}
+	p := &Pass{Input: in, Policy: in.InEffect()}
 	if c.Ledger {
 		p.Base = cmp.Or(in.Base, in.LedgerBase)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/clients"
 	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/internal/trust"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
@@ -23,6 +24,8 @@ type Side struct {
 	lock.Stack
 	// ManifestName is the manifest's file, whether or not it exists.
 	ManifestName string
+	// Subjects are its servers, with what is known of them, for the [Audit] suite.
+	Subjects []*trust.Subject
 
 	// unreadable is why a base's manifest could not be parsed.
 	unreadable error

@@ -74,8 +74,7 @@ func (r *Result) waive(in Input, judged map[string]bool) {
 		}
 	}
 	r.Findings = append(slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
-		excuses := func(w lock.Waiver) bool { return w.Covers(f) && !w.Expired(in.Now) }
-		waived := slices.ContainsFunc(m.Waivers, excuses) && (!in.bound() || slices.ContainsFunc(in.Base.Manifest.Waivers, excuses))
+		waived := m.Waives(f, in.Now) && (!in.bound() || in.Base.Manifest.Waives(f, in.Now))
 		if waived {
 			r.Waived = append(r.Waived, f)
 		}

@@ -85,6 +85,12 @@ type Capture struct {
 	NotCaptured string `yaml:"surfaceNotCaptured,omitempty"`
 }
 
+// The reasons for having no surface that count against a server.
+const (
+	DidNotStart  = "it did not start"
+	DidNotAnswer = "it did not answer"
+)
+
 // ParseLock reads a lock, mcpm's or ours. Each fault in it is a [finding.InputError].
 func ParseLock(file string, data []byte) (*File, error) {
 	doc, err := parseYAML(file, data)

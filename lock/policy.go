@@ -1,7 +1,10 @@
 package lock
 
 import (
+	"cmp"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -66,6 +69,14 @@ type Severity string
 // Choices lists the severities, from the mildest.
 func (Severity) Choices() []string { return []string{"none", "low", "medium", "high", "critical"} }
 
+// Exceeds reports whether s is graver than other. What is no severity is milder than all.
+func (s Severity) Exceeds(other Severity) bool {
+	return slices.Index(s.Choices(), string(s)) > slices.Index(s.Choices(), string(other))
+}
+
+// Tolerated returns the worst severity that passes.
+func (p Policy) Tolerated() Severity { return cmp.Or(p.MaxSeverity, "medium") }
+
 // Confine says whether a server runs in the sandbox.
 type Confine string
 
@@ -97,7 +108,12 @@ type Waiver struct {
 // Covers reports whether the waiver names f. It does not look at the date.
 func (w Waiver) Covers(f finding.Finding) bool {
 	return w.Rule == f.Rule.ID && !f.Rule.Unwaivable &&
-		(w.Server == "" || w.Server == f.Server) && (w.ID == "" || w.ID == f.ID)
+		(w.Server == "" || w.Server == f.Server) && (w.ID == "" || w.ID == f.ID || slices.Contains(strings.Fields(f.Aliases), w.ID))
+}
+
+// Waives reports whether a waiver that is in force names f.
+func (m *Manifest) Waives(f finding.Finding, now time.Time) bool {
+	return slices.ContainsFunc(m.Waivers, func(w Waiver) bool { return w.Covers(f) && !w.Expired(now) })
 }
 
 // Expired reports whether the waiver's last day, in UTC, is over.

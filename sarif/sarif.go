@@ -6,6 +6,7 @@
 package sarif
 
 import (
+	"cmp"
 	"io"
 	"net/url"
 	"slices"
@@ -42,16 +43,17 @@ func Write(w io.Writer, r Run) error {
 	}
 	run := &gosarif.Run{
 		Tool: gosarif.Tool{Driver: driver}, Invocations: []*gosarif.Invocation{invocation}, Results: []*gosarif.Result{},
-		AutomationDetails: &gosarif.RunAutomationDetails{ID: new("mcpgate/" + r.Command + "/")},
+		AutomationDetails: &gosarif.RunAutomationDetails{ID: new("mcpgate/" + strings.ReplaceAll(r.Command, " ", "-") + "/")},
 		ColumnKind:        "unicodeCodePoints",
 	}
 	for _, f := range r.Findings {
-		index := slices.IndexFunc(driver.Rules, func(d *gosarif.ReportingDescriptor) bool { return d.ID == f.Rule.ID })
+		rule := descriptor(f.Rule, f.Severity)
+		index := slices.IndexFunc(driver.Rules, func(d *gosarif.ReportingDescriptor) bool { return d.ID == rule.ID })
 		if index < 0 {
-			index, driver.Rules = len(driver.Rules), append(driver.Rules, descriptor(f.Rule))
+			index, driver.Rules = len(driver.Rules), append(driver.Rules, rule)
 		}
 		run.Results = append(run.Results, &gosarif.Result{
-			RuleID: &f.Rule.ID, RuleIndex: new(uint(index)), Level: new(string(f.Level)),
+			RuleID: &rule.ID, RuleIndex: new(uint(index)), Level: new(string(f.Level)),
 			Message:             *gosarif.NewTextMessage(plain(f.Message + ". Fix: " + f.Fix)),
 			Locations:           []*gosarif.Location{location(f.Span)},
 			PartialFingerprints: map[string]any{"primaryLocationLineHash": f.Fingerprint()},
@@ -65,15 +67,23 @@ func Write(w io.Writer, r Run) error {
 	return err
 }
 
-func descriptor(rule *finding.Rule) *gosarif.ReportingDescriptor {
+// descriptor makes a rule of each band of vulnerabilities, since only a rule can have a severity.
+func descriptor(rule *finding.Rule, band string) *gosarif.ReportingDescriptor {
 	tags := []string{"security"}
 	if rule.OWASP != "" {
 		tags = append(tags, "owasp-"+strings.ToLower(rule.OWASP))
 	}
 	// These are the middles of code scanning's high, medium and low.
 	severity := map[finding.Level]string{finding.Error: "8.0", finding.Warning: "5.5", finding.Note: "2.0"}[rule.Level]
+	id := rule.ID
+	if band != "" {
+		severity = cmp.Or(map[string]string{"critical": "9.5", "high": "8.0", "medium": "5.5"}[band], "2.0")
+	}
+	if rule == finding.KnownVulnerability {
+		id += "/" + band
+	}
 	return &gosarif.ReportingDescriptor{
-		ID:                   rule.ID,
+		ID:                   id,
 		ShortDescription:     gosarif.NewMultiformatMessageString(rule.Summary),
 		FullDescription:      gosarif.NewMultiformatMessageString(rule.Risk),
 		Help:                 gosarif.NewMultiformatMessageString(rule.Risk + " Fix: " + rule.Fix),

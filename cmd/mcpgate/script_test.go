@@ -60,6 +60,7 @@ func setup(env *testscript.Env) error {
 		// Go never proxies loopback, so this stops exactly the requests that would leave the machine.
 		"HTTP_PROXY=http://127.0.0.1:1", "HTTPS_PROXY=http://127.0.0.1:1",
 	)
+	serveOSV(env)
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return err
 	}

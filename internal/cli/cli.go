@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/project"
 	"github.com/mcpgate/mcpgate/internal/text"
 )
 
@@ -45,7 +46,7 @@ func Main(args []string) int {
 	}
 	fmt.Fprintln(a.stderr, "error:", text.InertLines(strings.TrimSpace(err.Error())))
 	switch {
-	case errors.As(err, new(failure)):
+	case errors.As(err, new(failure)) || errors.Is(err, project.ErrRefused):
 		return exitFindings
 	case errors.Is(err, finding.ErrNotChecked):
 		return exitNotChecked

@@ -18,7 +18,7 @@ func init() { register(inProject, upCommand) }
 func upCommand(a *app) *cobra.Command {
 	var opts project.UpOptions
 	var file, secrets string
-	var strict, yes, asJSON, checkShadowing bool
+	var strict, yes, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "up",
 		Short: "Write each client's config from the lock, and install the servers",
@@ -37,9 +37,6 @@ func upCommand(a *app) *cobra.Command {
 			}
 			if secrets != "" {
 				a.progressf("warning: --secrets is not enforced by this version; no secret is written to any file")
-			}
-			if checkShadowing {
-				a.progressf("warning: --check-shadowing is not enforced by 'up'; 'mcpgate verify' reports shared tool names")
 			}
 			p, err := a.project(file)
 			if err != nil {
@@ -77,7 +74,7 @@ func upCommand(a *app) *cobra.Command {
 	flags.BoolVarP(&yes, "yes", "y", false, "answer yes to every question")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	flags.StringVar(&secrets, "secrets", "", "mcpm's `MODE`; not enforced")
-	flags.BoolVar(&checkShadowing, "check-shadowing", false, "mcpm's flag; 'verify' makes this check")
+	flags.BoolVar(&opts.CheckShadowing, "check-shadowing", false, "warn of tool names that two servers share; with --ci, fail")
 	flags.Bool("allow-unguarded", false, "mcpm's flag; not needed, since remote servers are guarded too")
 	return cmd
 }
@@ -123,7 +120,7 @@ func (a *app) printUp(result *project.UpResult, opts project.UpOptions) {
 		case s.Accepted != "":
 			a.printf("accepted %s: %s", s.Name, s.Accepted)
 		}
-		if s.State == project.Broken {
+		if s.State == project.Broken || s.State == project.Blocked {
 			fmt.Fprintln(a.stderr, "error:", text.InertLines(s.Problem))
 		} else if s.Problem != "" {
 			fmt.Fprintln(a.stderr, "warning:", text.InertLines(s.Problem))
@@ -138,7 +135,7 @@ func (a *app) printUp(result *project.UpResult, opts project.UpOptions) {
 		a.progressf("mcpm.yaml, mcpm-lock.yaml, .mcpm/, protect.cedar, receipts/ and the CI step. Your keys, and the servers'")
 		a.progressf("installs and data, are under ~/.mcpm.")
 	}
-	a.printf("%d installed, %d skipped, 0 blocked, %d failed", count[project.Installed], count[project.Skipped], count[project.Broken])
+	a.printf("%d installed, %d skipped, %d blocked, %d failed", count[project.Installed], count[project.Skipped], count[project.Blocked], count[project.Broken])
 }
 
 func (a *app) printEntries(entries []clients.Difference, dryRun bool) {

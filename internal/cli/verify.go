@@ -19,50 +19,63 @@ import (
 func init() { register(inProject, verifyCommand) }
 
 func verifyCommand(a *app) *cobra.Command {
-	var (
-		opts            project.VerifyOptions
-		file, format    string
-		asJSON, asSARIF bool
-	)
+	var g gateFlags
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Check that the lock, client configs, policy and ledger are what they claim to be",
 		Long: "Check that the lock, client configs, policy and ledger are what they claim to be.\n" +
-			"It runs nothing from the repository, so it is safe on a stranger's branch.\n\n" +
+			"Without --live it runs nothing from the repository, so it is safe on a stranger's branch.\n\n" +
 			"Exit codes: 0 passed, 1 errors found, 2 unreadable input, 3 could not check.",
 		Example: "  mcpgate verify\n  mcpgate verify --offline --staged\n  mcpgate verify --base origin/main --format sarif",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			switch {
-			case asJSON:
-				format = string(report.JSON)
-			case asSARIF:
-				format = string(report.SARIF)
-			case !slices.Contains(report.Formats(), report.Format(format)):
-				return fmt.Errorf("unknown format %q\nhint: choose from %v", format, report.Formats())
-			}
-			// An unset variable in a CI script must not switch the comparison off.
-			if cmd.Flags().Changed("base") && opts.Base == "" {
-				return errors.New("--base is empty\nhint: name a commit, or leave the flag out")
-			}
-			p, err := a.gatedProject(file)
+			p, format, err := g.parse(a, cmd)
 			if err != nil {
 				return err
 			}
-			return a.verify(cmd.Context(), p, opts, report.Format(format))
+			return a.verify(cmd.Context(), p, g.VerifyOptions, format)
 		},
 	}
-	fileFlag(cmd, &file)
-	flags := cmd.Flags()
-	flags.BoolVar(&opts.Offline, "offline", false, "leave out the checks that ask a registry")
-	flags.BoolVar(&opts.Staged, "staged", false, "check the index, not the work tree")
-	flags.StringVar(&opts.Base, "base", "", "judge the project as a change to the commit `REF`")
-	flags.BoolVar(&opts.Approved, "approved", false, "accept what the change loosens: a reviewer has approved it")
-	flags.StringVar(&format, "format", string(report.Text), "print as `FORMAT`: text, json, sarif, github, gitlab or markdown")
-	flags.BoolVar(&asJSON, "json", false, "short for --format json")
-	flags.BoolVar(&asSARIF, "sarif", false, "short for --format sarif")
-	cmd.MarkFlagsMutuallyExclusive("format", "json", "sarif")
+	g.add(cmd)
 	return cmd
+}
+
+// gateFlags are the flags that verify and audit share.
+type gateFlags struct {
+	project.VerifyOptions
+	file, format    string
+	asJSON, asSARIF bool
+}
+
+func (g *gateFlags) add(cmd *cobra.Command) {
+	fileFlag(cmd, &g.file)
+	flags := cmd.Flags()
+	flags.BoolVar(&g.Offline, "offline", false, "leave out the checks that ask a registry")
+	flags.BoolVar(&g.Staged, "staged", false, "check the index, not the work tree")
+	flags.StringVar(&g.Base, "base", "", "judge the project as a change to the commit `REF`")
+	flags.BoolVar(&g.Approved, "approved", false, "accept what the change loosens: a reviewer has approved it")
+	flags.StringVar(&g.format, "format", string(report.Text), "print as `FORMAT`: text, json, sarif, github, gitlab or markdown")
+	flags.BoolVar(&g.asJSON, "json", false, "short for --format json")
+	flags.BoolVar(&g.asSARIF, "sarif", false, "short for --format sarif")
+	cmd.MarkFlagsMutuallyExclusive("format", "json", "sarif")
+}
+
+func (g *gateFlags) parse(a *app, cmd *cobra.Command) (*project.Project, report.Format, error) {
+	format := report.Format(g.format)
+	switch {
+	case g.asJSON:
+		format = report.JSON
+	case g.asSARIF:
+		format = report.SARIF
+	case !slices.Contains(report.Formats(), format):
+		return nil, "", fmt.Errorf("unknown format %q\nhint: choose from %v", format, report.Formats())
+	}
+	// An unset variable in a CI script must not switch the comparison off.
+	if cmd.Flags().Changed("base") && g.Base == "" {
+		return nil, "", errors.New("--base is empty\nhint: name a commit, or leave the flag out")
+	}
+	p, err := a.gatedProject(g.file)
+	return p, format, err
 }
 
 // gatedProject is [app.project], but takes the start folder if that has a lock, as mcpm does, or

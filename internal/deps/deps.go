@@ -14,6 +14,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/text"
@@ -29,6 +30,9 @@ type Tree struct {
 	Packages []Package
 	// Python is the versions of Python that a PyPI tree was made for, such as ">=3.10".
 	Python string
+
+	routed  sync.Once
+	parents map[string]*Package
 }
 
 // A Package is one entry of a dependency lock.

@@ -34,6 +34,10 @@ type Request struct {
 	Previous []byte
 	// Npmrc is the project's .npmrc, if it has one that the caller trusts.
 	Npmrc []byte
+	// Raises are changes to Previous.
+	Raises []Raise
+
+	overrides map[string]string
 }
 
 // Make has npm or uv resolve the tree, in a scratch folder and without running any package's code.
@@ -43,6 +47,11 @@ func Make(ctx context.Context, r Request) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
+	if r.Raises != nil {
+		if r.Previous, err = r.raised(ctx); err != nil {
+			return nil, err
+		}
+	}
 	output := path.Base(lock.DepsPath(r.Name, r.Kind))
 	if err := safefile.Apply(dir, []safefile.Change{{Path: output, Data: r.Previous}}); err != nil {
 		return nil, err
@@ -70,7 +79,7 @@ func (r Request) Made(data []byte) bool {
 }
 
 func (r Request) packageJSON() ([]byte, error) {
-	project := npmProject{Name: "mcp-server", Dependencies: map[string]string{}}
+	project := npmProject{Name: "mcp-server", Dependencies: map[string]string{}, Overrides: r.overrides}
 	for _, requirement := range r.With {
 		name, version, _ := strings.Cut(requirement[1:], "@")
 		project.Dependencies[requirement[:1]+name] = cmp.Or(version, "*")

@@ -24,6 +24,7 @@ const modules = "node_modules/"
 type npmProject struct {
 	Name         string            `json:"name"`
 	Dependencies map[string]string `json:"dependencies"`
+	Overrides    map[string]string `json:"overrides,omitempty"`
 }
 
 // PackageJSON returns the package.json that 'npm ci' needs beside a package-lock.json.

@@ -29,6 +29,8 @@ const (
 	Installed Readiness = "installed"
 	// Skipped means that there was nothing to do, or that the first launch will do it.
 	Skipped Readiness = "skipped"
+	// Blocked means that the policy rules the server out, so it was not written, accepted or installed.
+	Blocked Readiness = "blocked"
 	// Broken means that the server will not start.
 	Broken Readiness = "failed"
 )
@@ -66,6 +68,9 @@ func (p *Project) activate(ctx context.Context, stack lock.Stack, opts UpOptions
 
 func (p *Project) activateServer(ctx context.Context, stack lock.Stack, name string, opts UpOptions) (Activation, error) {
 	a := Activation{Name: name, State: Skipped}
+	if err := opts.blocked[name]; err != nil {
+		return Activation{Name: name, State: Blocked, Problem: err.Error()}, nil
+	}
 	server := stack.Manifest.Servers[name]
 	if server.Unmanaged != "" || !server.Guarded() || opts.NoGuard || !server.InProfile(opts.Profile) {
 		return a, nil

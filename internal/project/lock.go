@@ -28,6 +28,9 @@ type LockOptions struct {
 	// Offline opens no socket. A server that needs a registry then fails.
 	Offline bool
 	DryRun  bool
+
+	// fixes holds, by server, the versions that 'audit --fix' wants.
+	fixes map[string]*fix
 }
 
 // An Action is what locking did with a server's entry.
@@ -114,6 +117,7 @@ type locker struct {
 	registry   *registry.Client
 	provenance *provenance.Checker
 	now        time.Time
+	informants informants
 	// processes bounds the package managers and servers that run at once. Requests are not bounded.
 	processes chan struct{}
 }
@@ -131,7 +135,7 @@ func (p *Project) planLock(ctx context.Context, files lock.Files, stack lock.Sta
 	}
 	l := &locker{
 		Project: p, LockOptions: opts, files: files, manifest: stack.Manifest, npmrc: npmrc, registry: registry.New(npmrc),
-		now: time.Now(), processes: make(chan struct{}, max(4, runtime.NumCPU())),
+		informants: p.informants(ctx, opts.Offline), now: time.Now(), processes: make(chan struct{}, max(4, runtime.NumCPU())),
 	}
 	l.provenance = provenance.New(ctx, l.registry)
 	var jobs []*lockJob

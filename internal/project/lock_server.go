@@ -11,6 +11,7 @@ import (
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/deps"
 	"github.com/mcpgate/mcpgate/internal/detect"
+	"github.com/mcpgate/mcpgate/internal/registry"
 	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/lock"
@@ -27,6 +28,8 @@ type lockJob struct {
 	changes []safefile.Change
 	// tree is nil for a kind that has none.
 	tree *deps.Tree
+	// listing is nil unless the MCP Registry was asked.
+	listing *registry.Listing
 	// announced says that the user has been told that the server is being resolved.
 	announced bool
 }
@@ -41,7 +44,7 @@ func (j *lockJob) run(ctx context.Context) {
 		if j.sameRelease() {
 			j.entry.Trust = j.old.Trust
 		}
-		err = j.captureAll(ctx)
+		err = j.captureIfTrusted(ctx)
 	}
 	switch {
 	case err != nil:

@@ -180,9 +180,9 @@ func (j *lockJob) whyNot(err error) string {
 	case j.Offline && errors.Is(err, finding.ErrNotChecked):
 		return notDialled
 	case j.entry.RegistryType == lock.URL:
-		return "it did not answer"
+		return lock.DidNotAnswer
 	}
-	return "it did not start"
+	return lock.DidNotStart
 }
 
 // scriptsHint names the install scripts that were not run, if they may be why the server did not start.

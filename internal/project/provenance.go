@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/mcpgate/mcpgate/finding"
@@ -102,9 +101,7 @@ func requireAllProvenance(stack lock.Stack, profile string) error {
 }
 
 func waives(m *lock.Manifest, rule *finding.Rule, server string, now time.Time) bool {
-	return slices.ContainsFunc(m.Waivers, func(w lock.Waiver) bool {
-		return w.Covers(finding.Finding{Rule: rule, Server: server}) && !w.Expired(now)
-	})
+	return m.Waives(finding.Finding{Rule: rule, Server: server}, now)
 }
 
 func waiverHint(rule *finding.Rule, server string) string {

@@ -45,6 +45,9 @@ func (j *lockJob) pin(ctx context.Context, kept bool) (err error) {
 	a := &j.entry.Artifact
 	switch {
 	case a.RegistryType == lock.NPM || a.RegistryType == lock.PyPI:
+		if f := j.fixes[j.Name]; f != nil && f.version != "" {
+			a.PackageVersion, kept = f.version, false
+		}
 		if !kept || a.PackageVersion == "" {
 			if err := j.chooseRelease(ctx); err != nil {
 				return err
@@ -115,7 +118,7 @@ func (j *lockJob) adopt(ctx context.Context, listing *registry.Listing, keep boo
 			return fmt.Errorf("its listing no longer offers %q in a form that can be locked\nhint: %s", j.old.Identifier, j.updateHint())
 		}
 	}
-	j.entry.Version, j.entry.Artifact = listing.Version, artifacts[0]
+	j.listing, j.entry.Version, j.entry.Artifact = listing, listing.Version, artifacts[0]
 	if j.entry.RegistryType == lock.URL && len(refused) > 0 {
 		j.warnf("its remote address is used, because of %v", refused[0])
 	}

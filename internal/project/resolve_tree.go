@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/deps"
 	"github.com/mcpgate/mcpgate/internal/registry"
 	"github.com/mcpgate/mcpgate/internal/text"
@@ -28,15 +29,18 @@ func (j *lockJob) pinTree(ctx context.Context) error {
 	if j.old != nil && !j.updating() {
 		request.Previous = j.intact(name, j.old.Deps)
 	}
+	if f := j.fixes[j.Name]; f != nil {
+		request.Raises = f.raises
+	}
 	data := request.Previous
-	if !request.Made(data) || j.readTree(name, data) != nil || j.otherBytes() {
+	if request.Raises != nil || !request.Made(data) || j.readTree(name, data) != nil || j.otherBytes() {
 		var err error
 		if data, err = j.makeTree(ctx, name, request); err != nil {
 			return err
 		}
 	}
 	a.Deps = j.store(name, data)
-	if j.unchanged() && !j.updating() && j.old.PackageVersion == a.PackageVersion && j.old.Deps != a.Deps {
+	if j.unchanged() && !j.updating() && request.Raises == nil && j.old.PackageVersion == a.PackageVersion && j.old.Deps != a.Deps {
 		j.warnf("its dependencies were resolved again, and are not all as they were locked; review the change, or restore %s from git", name)
 	}
 	if a.Bin = cmp.Or(source.Bin, a.Bin); a.RegistryType == lock.NPM {
@@ -66,7 +70,7 @@ func (j *lockJob) makeTree(ctx context.Context, name string, request deps.Reques
 	data, err := deps.Make(ctx, request)
 	done()
 	if failure, ok := errors.AsType[*deps.ToolError](err); ok && !request.Before.IsZero() && strings.Contains(failure.Output, "before") {
-		return nil, fmt.Errorf("%w\nhint: policy.minReleaseAgeHours holds for dependencies too; a waiver of the rule %s lifts it", err, releaseAgeRule)
+		return nil, fmt.Errorf("%w\nhint: policy.minReleaseAgeHours holds for dependencies too; a waiver of the rule %s lifts it", err, finding.ReleaseAge.ID)
 	} else if err != nil {
 		return nil, err
 	}

@@ -16,15 +16,12 @@ import (
 	"github.com/mcpgate/mcpgate/lock"
 )
 
-// releaseAgeRule is the rule that a waiver names to lift policy.minReleaseAgeHours.
-const releaseAgeRule = "release-age"
-
 var errTooYoung = errors.New("is younger than policy.minReleaseAgeHours allows")
 
 // cutoff returns the time after which a release is too young, or the zero time if none is.
 func (j *lockJob) cutoff() time.Time {
-	hours, young := j.manifest.Policy.MinReleaseAgeHours, finding.Finding{Rule: &finding.Rule{ID: releaseAgeRule}, Server: j.Name}
-	if hours == nil || *hours == 0 || slices.ContainsFunc(j.manifest.Waivers, func(w lock.Waiver) bool { return w.Covers(young) && !w.Expired(j.now) }) {
+	hours, young := j.manifest.Policy.MinReleaseAgeHours, finding.Finding{Rule: finding.ReleaseAge, Server: j.Name}
+	if hours == nil || *hours == 0 || j.manifest.Waives(young, j.now) {
 		return time.Time{}
 	}
 	const century = 100 * 365 * 24 // a Duration holds less than three
@@ -79,7 +76,7 @@ func (j *lockJob) candidates(source lock.Source, offer *registry.Package) ([]*re
 	best := releases[0]
 	if releases = slices.DeleteFunc(releases, j.tooYoung); len(releases) == 0 {
 		return nil, fmt.Errorf("version %q, published %s, %w\nhint: wait, allow an older version, or add to waivers: {rule: %s, server: %q, reason: WHY, expires: YYYY-MM-DD}",
-			best.Version, best.Published.UTC().Format("2006-01-02 15:04 UTC"), errTooYoung, releaseAgeRule, j.Name)
+			best.Version, best.Published.UTC().Format("2006-01-02 15:04 UTC"), errTooYoung, finding.ReleaseAge.ID, j.Name)
 	}
 	if releases[0] != best {
 		j.Progress("%s: passing over %s, which %v", j.Name, best.Version, errTooYoung)

@@ -29,8 +29,13 @@ type UpOptions struct {
 	// Strict, if set, is asked whether to remove the entries that the manifest does not declare.
 	Strict func(undeclared []clients.Difference) bool
 	// RequireValues fails a server that needs a variable which is not set now.
-	RequireValues   bool
+	RequireValues bool
+	// CheckShadowing warns of tool names that two servers share. With RequireValues, that fails.
+	CheckShadowing  bool
 	DryRun, Offline bool
+
+	// blocked holds, by name, why the policy rules a server out.
+	blocked map[string]error
 }
 
 // An UpResult says what [Project.Up] did or, in a dry run, would do.
@@ -42,11 +47,13 @@ type UpResult struct {
 	Servers  []Activation         `json:"servers"`
 	Warnings []string             `json:"warnings"`
 	Changes  []safefile.Change    `json:"-"`
+
+	shadowed bool
 }
 
 // Failed reports whether a server will not start, or an entry could not be written.
 func (r *UpResult) Failed() bool {
-	return slices.ContainsFunc(r.Servers, func(a Activation) bool { return a.State == Broken }) ||
+	return r.shadowed || slices.ContainsFunc(r.Servers, func(a Activation) bool { return a.State == Broken || a.State == Blocked }) ||
 		slices.ContainsFunc(r.Entries, func(d clients.Difference) bool { return d.Kind == clients.Inexpressible })
 }
 
@@ -85,10 +92,16 @@ func (p *Project) Up(ctx context.Context, opts UpOptions) (*UpResult, error) {
 	if err := requireAllProvenance(stack, opts.Profile); err != nil {
 		return nil, err
 	}
+	screened, err := p.screen(ctx, stack, files, opts)
+	if err != nil {
+		return nil, err
+	}
+	opts.blocked = screened.blocked
 	result, err := p.planUp(stack, files, opts)
 	if err != nil {
 		return nil, err
 	}
+	result.Warnings, result.shadowed = append(result.Warnings, screened.warnings...), screened.shadowed && opts.RequireValues
 	if result.Stale = stale; !opts.DryRun {
 		if err := safefile.Apply(p.Root, slices.Concat(files.Changes, result.Changes)); err != nil {
 			return nil, err
@@ -148,6 +161,9 @@ func (p *Project) planUp(stack lock.Stack, files lock.Files, opts UpOptions) (*U
 		return nil, err
 	}
 	result := &UpResult{Entries: p.compare(configs, stack, opts), Warnings: upWarnings(configs, stack.Manifest)}
+	result.Entries = slices.DeleteFunc(result.Entries, func(d clients.Difference) bool {
+		return opts.blocked[d.Server] != nil && d.Kind != clients.Stale && d.Kind != clients.Disabled
+	})
 	var undeclared []clients.Difference
 	for i, d := range result.Entries {
 		switch {
@@ -203,5 +219,5 @@ func upWarnings(configs clients.Configs, m *lock.Manifest) []string {
 }
 
 var notEnforced = []string{
-	"minTrustScore", "blockOnScoreDrop", "blockInstallScripts", "allowUrlServers", "maxSeverity", "allow", "deny", "confine",
+	"confine",
 }

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/mcpgate/mcpgate/gate"
-	"github.com/mcpgate/mcpgate/internal/evidence"
 	"github.com/mcpgate/mcpgate/internal/git"
 	"github.com/mcpgate/mcpgate/internal/report"
 	"github.com/mcpgate/mcpgate/internal/workspace"
@@ -19,6 +19,8 @@ import (
 
 // VerifyOptions say what [Project.Verify] checks.
 type VerifyOptions struct {
+	// Suite is the checks to run. Zero means [gate.Verify].
+	Suite gate.Suite
 	// Offline leaves out the checks that ask a registry, and keeps git from its remote.
 	Offline bool
 	// Staged checks the index, and not the work tree.
@@ -42,7 +44,7 @@ func (p *Project) Verify(ctx context.Context, opts VerifyOptions) *report.Projec
 }
 
 func (p *Project) verify(ctx context.Context, opts VerifyOptions, out *report.Project) error {
-	in := gate.Input{Suite: gate.Verify, Now: time.Now(), Approved: opts.Approved, Offline: opts.Offline}
+	in := gate.Input{Suite: cmp.Or(opts.Suite, gate.Verify), Now: time.Now(), Approved: opts.Approved, Offline: opts.Offline}
 	g, err := workspace.OpenGit(ctx, p.Root)
 	switch {
 	case err == nil:
@@ -61,10 +63,10 @@ func (p *Project) verify(ctx context.Context, opts VerifyOptions, out *report.Pr
 		}
 		return fmt.Errorf("no %s in %s\nhint: run 'mcpgate init'", p.Manifest, p.Root)
 	}
-	if !opts.Offline {
-		in.Evidence = evidence.Gather(ctx, in.Head.Lock, in.Head.Files)
+	if err := p.gather(ctx, &in); err != nil {
+		return err
 	}
-	out.Result = *gate.Run(in)
+	out.Result, out.Audited = *gate.Run(in), audited(in)
 	out.Servers, out.MCPM = len(in.Head.Manifest.Servers), gate.Summarise(in)
 	if !in.Head.Declared() && in.Head.Lock != nil {
 		out.Servers = len(in.Head.Lock.Servers)

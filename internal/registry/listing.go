@@ -15,8 +15,9 @@ import (
 	"github.com/mcpgate/mcpgate/lock"
 )
 
-// The statuses of a listing, besides "active".
+// The statuses of a listing.
 const (
+	Active     = "active"
 	Deprecated = "deprecated"
 	Deleted    = "deleted"
 )

@@ -17,10 +17,14 @@ import (
 
 // jsonReport is mcpm's report, and then what is ours.
 type jsonReport struct {
-	SchemaVersion int  `json:"schemaVersion"`
-	OK            bool `json:"ok"`
+	jsonGate
 	gate.MCPM
-	Error string `json:"error,omitzero"`
+}
+
+type jsonGate struct {
+	SchemaVersion int    `json:"schemaVersion"`
+	OK            bool   `json:"ok"`
+	Error         string `json:"error,omitzero"`
 
 	Findings []jsonFinding `json:"findings"`
 	Waived   []jsonFinding `json:"waived"`
@@ -33,6 +37,7 @@ type jsonFinding struct {
 	finding.Span
 	Server      string `json:"server,omitzero"`
 	ID          string `json:"id,omitzero"`
+	Severity    string `json:"severity,omitzero"`
 	Message     string `json:"message"`
 	Fix         string `json:"fix"`
 	Fingerprint string `json:"fingerprint"`
@@ -46,31 +51,35 @@ type jsonNotRun struct {
 // writeJSON writes one document for each project, with paths from its root.
 func (r *Report) writeJSON(w io.Writer) error {
 	for _, p := range r.Projects {
-		all := shown(slices.Concat(p.faults(), p.Findings), "")
-		out := jsonReport{SchemaVersion: 1, OK: !finding.Fails(all), MCPM: p.MCPM, Findings: jsonFindings(all), Waived: jsonFindings(shown(p.Waived, ""))}
-		for _, f := range all {
-			if f.Rule == finding.UnreadableInput || f.Rule == finding.LockMissing {
-				out.Error = cmp.Or(out.Error, inert(f.Span.String())+": "+f.Message)
-			}
-		}
-		for _, n := range p.NotRun {
-			reason := "offline"
-			if n.Err != nil {
-				reason = safe(finding.Faults(n.Err, p.Manifest)[0].Message)
-			}
-			out.NotRun = append(out.NotRun, jsonNotRun{n.Check, reason})
-		}
-		if err := writeIndented(w, out); err != nil {
+		if err := writeIndented(w, jsonReport{p.jsonGate(), p.MCPM}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (p *Project) jsonGate() jsonGate {
+	all := shown(slices.Concat(p.faults(), p.Findings), "")
+	out := jsonGate{SchemaVersion: 1, OK: !finding.Fails(all), Findings: jsonFindings(all), Waived: jsonFindings(shown(p.Waived, ""))}
+	for _, f := range all {
+		if f.Rule == finding.UnreadableInput || f.Rule == finding.LockMissing {
+			out.Error = cmp.Or(out.Error, inert(f.Span.String())+": "+f.Message)
+		}
+	}
+	for _, n := range p.NotRun {
+		reason := "offline"
+		if n.Err != nil {
+			reason = safe(finding.Faults(n.Err, p.Manifest)[0].Message)
+		}
+		out.NotRun = append(out.NotRun, jsonNotRun{n.Check, reason})
+	}
+	return out
+}
+
 func jsonFindings(findings []finding.Finding) []jsonFinding {
 	var out []jsonFinding
 	for _, f := range findings {
-		out = append(out, jsonFinding{f.Rule.ID, f.Level, f.Span, f.Server, f.ID, f.Message, f.Fix, f.Fingerprint()})
+		out = append(out, jsonFinding{f.Rule.ID, f.Level, f.Span, f.Server, f.ID, f.Severity, f.Message, f.Fix, f.Fingerprint()})
 	}
 	return out
 }

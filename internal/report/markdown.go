@@ -22,6 +22,7 @@ func (r *Report) markdown() string {
 		}
 		fmt.Fprintf(&b, "| %s | %s | %s | %s | %s |\n", f.Level, f.Rule.ID, code(inert(f.Span.String())), code(f.Message), code(f.Fix))
 	}
+	r.writeScoresMarkdown(&b)
 	for _, line := range r.notRun() {
 		fmt.Fprintf(&b, "\n%s\n", line)
 	}

@@ -40,6 +40,8 @@ type Report struct {
 	// Command and Version are mcpgate's.
 	Command, Version string
 	Projects         []*Project
+	// Fix is what was done before an audit, if anything was asked for.
+	Fix *Fix
 }
 
 // A Project is the outcome for one project.
@@ -53,6 +55,8 @@ type Project struct {
 	// Excerpts are from [Excerpts].
 	Excerpts map[finding.Span]Excerpt
 	MCPM     gate.MCPM
+	// Audited is nil outside an audit.
+	Audited []Audited
 }
 
 // ExitCode is 2 if input could not be read, else 1 for an error found, else 3 if a check could not
@@ -77,7 +81,10 @@ func (r *Report) ExitCode() int {
 func (r *Report) Write(w io.Writer, format Format) error {
 	var out string
 	switch format {
-	case JSON:
+	case JSON, AuditJSON:
+		if r.Command == "audit" {
+			return r.writeAuditJSON(w, format)
+		}
 		return r.writeJSON(w)
 	case GitLab:
 		return r.writeGitLab(w)
@@ -174,7 +181,7 @@ func (r *Report) notRun() []string {
 	}
 	add("not run (offline)", offline)
 	add("could not check", failed)
-	return lines
+	return append(lines, r.unscanned()...)
 }
 
 // Outcome is "passed", "failed" or, where a check could not run and no other found an error, "incomplete".

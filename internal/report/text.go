@@ -23,6 +23,7 @@ func (r *Report) text() string {
 			fmt.Fprintf(&b, "%s = help: %s\n\n", gutter, f.Fix)
 		}
 	}
+	r.writeScores(&b)
 	for _, line := range append(r.notRun(), r.summary()) {
 		fmt.Fprintln(&b, line)
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/mcpgate/mcpgate/internal/testkit/fakeosv"
 )
 
 // A User is a developer with a scratch home and an empty git repository, who runs real programs.
@@ -28,7 +30,10 @@ func NewUser(t testing.TB, program string) *User {
 		t.Fatal(err)
 	}
 	u := &User{t: t, Home: filepath.Join(base, "home"), Dir: filepath.Join(base, "project")}
+	osv := fakeosv.New()
+	t.Cleanup(osv.Close)
 	u.Env = []string{
+		"MCPGATE_OSV=" + osv.URL,
 		"HOME=" + u.Home,
 		"PATH=" + filepath.Dir(program) + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"GIT_CONFIG_NOSYSTEM=1", "MCPM_DISABLE_OS_KEYCHAIN=1",

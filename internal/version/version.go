@@ -6,6 +6,8 @@ package version
 
 import (
 	"slices"
+
+	"golang.org/x/mod/semver"
 )
 
 // A Range is a set of versions.
@@ -25,6 +27,16 @@ func (r Range) Best(versions []string) []string {
 	versions = slices.DeleteFunc(slices.Sorted(slices.Values(versions)), func(v string) bool { return !r.has(v) })
 	slices.SortStableFunc(versions, func(a, b string) int { return r.prefer(b, a) })
 	return versions
+}
+
+// Later reports whether a and b are both versions, npm's or Python's, and a is the later.
+func Later(a, b string, python bool) bool {
+	if python {
+		x, okX := parsePython(a)
+		y, okY := parsePython(b)
+		return okX && okY && x.compare(y) > 0
+	}
+	return semver.IsValid(withV(b)) && semver.Compare(withV(a), withV(b)) > 0
 }
 
 // holds reports whether the outcome of a comparison meets the operator.

@@ -46,6 +46,7 @@ type npmEntry struct {
 	Integrity     string            `json:"integrity,omitzero"`
 	InstallScript bool              `json:"hasInstallScript,omitzero"`
 	Dependencies  map[string]string `json:"dependencies,omitempty"`
+	Overrides     map[string]string `json:"overrides,omitempty"`
 	Bin           map[string]string `json:"bin,omitempty"`
 }
 
@@ -100,6 +101,8 @@ func npmResolve(old npmLock) error {
 			before = date
 		}
 	}
+	overrides := root.Overrides
+	root.Overrides = nil
 	locked := npmLock{Version: 3, Packages: map[string]npmEntry{"": root}}
 	for queue := []npmEntry{root}; len(queue) > 0; queue = queue[1:] {
 		for name, asked := range queue[0].Dependencies {
@@ -107,8 +110,8 @@ func npmResolve(old npmLock) error {
 			if _, done := locked.Packages[key]; done {
 				continue
 			}
-			wanted, _ := version.NPM(asked)
 			entry := old.Packages[key]
+			wanted, _ := version.NPM(cmp.Or(overrides[name+"@"+entry.Version], asked))
 			if !wanted.Has(entry.Version) {
 				var p npmPackument
 				data, err := npmGet("npm/" + url.PathEscape(name))
