@@ -88,6 +88,12 @@ func TestServerLoosening(t *testing.T) {
 		{"confine: true", "a: {npm: a}", "a: {npm: a, permissions: {write: [x]}}", "permissions.write"},
 		{"", "a: {npm: a, permissions: {read: [x]}}", "a: {npm: a, permissions: {read: [x, z]}}", "permissions.read"},
 		{"", "a: {npm: a, permissions: {write: [x]}}", "a: {npm: a, permissions: {read: [x]}}", ""},
+		{"confine: true", "a: {npm: a}", "a: {npm: a, permissions: {read: [docs]}}", ""},
+		{"confine: true", "a: {npm: a, permissions: {read: [docs]}}", "a: {npm: a}", "permissions.read"},
+		{"confine: true", "a: {npm: a, permissions: {read: []}}", "a: {npm: a, permissions: {read: [~/x]}}", "permissions.read"},
+		{"confine: true", "a: {npm: a, permissions: {write: [out]}}", "a: {npm: a, permissions: {write: [out/x]}}", ""},
+		{"confine: true", "a: {npm: a, permissions: {write: [out]}}", "a: {npm: a, permissions: {write: [out/../src]}}", "permissions.write"},
+		{"confine: true", "a: {npm: a}", "a: {npm: a, permissions: {read: ['${NOTES}']}}", "permissions.read"},
 		{"", "a: {npm: a, permissions: {network: false}}", "a: {npm: a}", "permissions.network"},
 		{"", "", "a: {npm: a, confine: true, permissions: {write: [x]}}", ""},
 	} {

@@ -63,8 +63,8 @@ func (p *Pass) loosenings(name string) (found []loosening) {
 	add(now.Confine == "" && byPolicy < confined || now.Confine != "" && confinement(now.Confine) < confined, "is less confined than in the base", "confine")
 	if confined > 0 || old.Permissions != nil {
 		was, is := or(old.Permissions, lock.Permissions{}), or(now.Permissions, lock.Permissions{})
-		add(adds(slices.Concat(was.Read, was.Write), is.Read), "may read more than in the base", "permissions", "read")
-		add(adds(was.Write, is.Write), "may write more than in the base", "permissions", "write")
+		add(widens(slices.Concat(was.Reads(), was.Write), is.Reads()), "may read more than in the base", "permissions", "read")
+		add(widens(was.Write, is.Write), "may write more than in the base", "permissions", "write")
 		add(leniency(is.Network) > leniency(was.Network), "may newly use the network", "permissions", "network")
 	}
 	return found

@@ -54,6 +54,14 @@ func (s Stack) Entry(name string) *Entry {
 	return s.Lock.Servers[name]
 }
 
+// Kind returns what the named server, which must be declared, is. A Registry name is what it was locked as.
+func (s Stack) Kind(name string) Kind {
+	if entry := s.Entry(name); entry != nil {
+		return entry.RegistryType
+	}
+	return s.Manifest.Servers[name].Kind()
+}
+
 // The reasons why a declared server has no [Pinned] form.
 var (
 	ErrUnmanaged = errors.New("is unmanaged")
@@ -118,7 +126,7 @@ func (m *Manifest) Pin(name, client string, entry *Entry) *Pinned {
 	server := m.Servers[name]
 	p := &Pinned{
 		Name: name, Source: server.Source, Artifact: entry.Artifact, Inputs: server.For(client).Inputs,
-		AllowScripts: server.AllowScripts, Confine: cmp.Or(server.Confine, m.Policy.Confine),
+		AllowScripts: server.AllowScripts, Confine: m.Confinement(server),
 		Permissions: server.Permissions, OAuth: server.OAuth,
 		Surface: entry.Surface, SurfacePath: SurfacePath(name, ""),
 	}

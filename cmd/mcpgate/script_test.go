@@ -10,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/mcpgate/mcpgate/internal/sandbox"
 	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
@@ -67,8 +68,11 @@ func setup(env *testscript.Env) error {
 	return os.WriteFile(filepath.Join(home, ".gitconfig"), []byte("[init]\ndefaultBranch = main\n"), 0o600)
 }
 
-// condition adds [shared], which holds where the reference data is beside the checkout.
+// condition adds [shared], which holds where the reference data is beside the checkout, and [sandbox].
 func condition(name string) (bool, error) {
+	if name == "sandbox" {
+		return sandbox.Probe().Missing == "", nil
+	}
 	if name != "shared" {
 		return false, errors.New("unknown condition " + name)
 	}

@@ -71,8 +71,8 @@ func (c *candidate) unguard(words []string) []string {
 			c.setEnv(name, value)
 		}
 	}
-	if slices.Contains(wrap.Flags, "--confine-profile-hash") {
-		c.notef("mcpm confined it; add 'confine: true' to keep it in a sandbox")
+	if wrap.Confined() {
+		c.notef("it was confined; add 'confine: true' to keep it in a sandbox")
 	}
 	return wrap.Command
 }

@@ -17,7 +17,11 @@ func init() {
 }
 
 func guardEnableCommand(a *app) *cobra.Command {
-	cmd := a.rewrapCommand((*project.Project).EnableGuard)
+	var tier string
+	cmd := a.rewrapCommand(func(p *project.Project, scope project.GuardScope, dryRun bool) ([]project.Rewrap, error) {
+		return p.EnableGuard(scope, tier == "standard", dryRun)
+	})
+	tierFlag(cmd, &tier)
 	cmd.Use, cmd.Short = "enable", "Put the relay around the local servers in your clients' configs"
 	cmd.Long = "Put 'mcpgate guard run' around each local server in this project's configs and in your own.\n" +
 		"Each is pinned at first use. The servers of a manifest are guarded by 'mcpgate up' instead."

@@ -20,9 +20,9 @@ func init() { register(underGuard, guardRunCommand) }
 
 func guardRunCommand(a *app) *cobra.Command {
 	var (
-		wrap                launch.Wrap
-		name, hash, profile string
-		confineRequired     bool
+		wrap       launch.Wrap
+		box        launch.WrapSandbox
+		name, hash string
 	)
 	cmd := &cobra.Command{
 		Use:   "run [--server-name NAME] -- COMMAND [ARG…]",
@@ -37,12 +37,7 @@ func guardRunCommand(a *app) *cobra.Command {
 			if hash != "" && hash != wrap.Hash() {
 				a.progressf("[mcpgate] WARN %s orig-hash-mismatch: its entry has been edited since it was wrapped", name)
 			}
-			config, err := a.wrapped(name, wrap)
-			if confineRequired {
-				err = fmt.Errorf("server %q must run in mcpm's sandbox, which is not available here\nhint: start it with mcpm", name)
-			} else if profile != "" {
-				a.progressf("[mcpgate] WARN %s confine-backend-missing: it runs without mcpm's sandbox", name)
-			}
+			config, err := a.wrapped(name, wrap, box)
 			if err == nil {
 				err = a.relay(cmd.Context(), config)
 			}
@@ -59,17 +54,19 @@ func guardRunCommand(a *app) *cobra.Command {
 	flags.BoolVar(&wrap.Inner, "inner", false, "as in mcpm: pass on only the base variables and the declared ones")
 	flags.StringSliceVar(&wrap.Declared, "declared-env", nil, "with --inner, the `NAMES` of the declared variables")
 	flags.StringVar(&hash, "orig-hash", "", "mcpm's `DIGEST` of the entry that it wrapped")
-	flags.StringVar(&profile, "confine-profile-hash", "", "mcpm's `DIGEST` of the server's sandbox profile")
-	flags.BoolVar(&confineRequired, "confine-required", false, "as in mcpm: refuse to start outside that sandbox")
+	confineFlags(cmd, &box)
 	return cmd
 }
 
 // wrapped returns the relay's configuration for a command, in the project around the start folder if there is one.
-func (a *app) wrapped(name string, wrap launch.Wrap) (config relay.Config, err error) {
+func (a *app) wrapped(name string, wrap launch.Wrap, box launch.WrapSandbox) (config relay.Config, err error) {
 	if wrap.Dir, err = a.start(); err != nil {
 		return config, err
 	}
 	ready, err := wrap.Prepare()
+	if err == nil {
+		err = box.Confine(name, ready, a.progressf)
+	}
 	if err != nil {
 		return config, err
 	}

@@ -168,3 +168,8 @@ func (cs Configs) Mentions(name string) (found bool) {
 	}
 	return found
 }
+
+// Confined reports whether the wrap puts its command in a sandbox.
+func (w Wrap) Confined() bool {
+	return slices.ContainsFunc(w.Flags, func(flag string) bool { return strings.HasPrefix(flag, "--confine") })
+}

@@ -43,7 +43,11 @@ func Install(ctx context.Context, r Request) error {
 // npm of a launch that was killed.
 func installTree(ctx context.Context, r Request) (string, error) {
 	p := r.Pinned
-	key := canon.Digest(fmt.Append(nil, p.Artifact.Deps, p.AllowScripts, p.Source.Python, runtime.GOOS, runtime.GOARCH))
+	confineScripts, err := r.confinesScripts()
+	if err != nil {
+		return "", err
+	}
+	key := canon.Digest(fmt.Append(nil, p.Artifact.Deps, p.AllowScripts, confineScripts, p.Source.Python, runtime.GOOS, runtime.GOARCH))
 	base, err := home.Project(r.Root, "installs", "v1", lock.Slug(p.Name)+"-"+key[len(key)-32:])
 	if err != nil {
 		return "", err
@@ -73,7 +77,9 @@ func installTree(ctx context.Context, r Request) (string, error) {
 	}
 	r.progressf("%s: installing %s", p.Name, text.Count(len(tree.Packages), "package"))
 	if p.Artifact.RegistryType == lock.NPM {
-		err = installNPM(ctx, r, dir, text.LF(data))
+		if err = installNPM(ctx, r, dir, text.LF(data), p.AllowScripts && !confineScripts); err == nil && confineScripts {
+			err = runScripts(ctx, dir)
+		}
 	} else {
 		err = installPyPI(ctx, dir, cmp.Or(p.Source.Python, tree.Python), text.LF(data))
 	}
@@ -121,7 +127,7 @@ func sweep(base string) {
 	}
 }
 
-func installNPM(ctx context.Context, r Request, dir string, packageLock []byte) error {
+func installNPM(ctx context.Context, r Request, dir string, packageLock []byte, scripts bool) error {
 	packageJSON, err := deps.PackageJSON(packageLock)
 	if err != nil {
 		return err
@@ -139,7 +145,7 @@ func installNPM(ctx context.Context, r Request, dir string, packageLock []byte) 
 		return err
 	}
 	// The user's own npm settings must not leave out parts of the tree, or its programs.
-	_, err = deps.NPM(ctx, dir, "ci", "--ignore-scripts="+strconv.FormatBool(!r.Pinned.AllowScripts),
+	_, err = deps.NPM(ctx, dir, "ci", "--ignore-scripts="+strconv.FormatBool(!scripts),
 		"--prefer-offline", "--bin-links", "--include=optional", "--include=peer")
 	return err
 }

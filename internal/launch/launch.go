@@ -36,6 +36,8 @@ type Request struct {
 	TrustNpmrc bool
 	// Offline makes it an error to need an install.
 	Offline bool
+	// Confine may confine the server beyond what its manifest asks.
+	Confine Confinement
 	// Progress, if set, takes one line of progress or advice.
 	Progress func(format string, args ...any)
 }
@@ -68,7 +70,11 @@ func Prepare(ctx context.Context, r Request) (*Ready, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Ready{Target: target, Placeholders: v.placeholders()}, nil
+	ready := &Ready{Target: target, Placeholders: v.placeholders()}
+	if err := v.confine(ctx, ready); err != nil {
+		return nil, err
+	}
+	return ready, nil
 }
 
 func (v *variables) remote() (mcp.Target, error) {
@@ -135,6 +141,9 @@ func (v *variables) process(ctx context.Context) (mcp.Target, error) {
 func (v *variables) container(names []string) ([]string, error) {
 	options, err := v.expandAll(v.Pinned.Inputs.EngineArgs)
 	argv := []string{engine(v.Pinned), "run", "-i", "--rm"}
+	if v.Pinned.Confine.On() && !v.Pinned.Permissions.Online() {
+		argv = append(argv, "--network=none")
+	}
 	for _, name := range names {
 		argv = append(argv, "-e", name)
 	}

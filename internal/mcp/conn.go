@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpgate/mcpgate/internal/sandbox"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -23,6 +24,8 @@ type Target struct {
 	// Env is the whole environment, as NAME=value. Nil means this process's.
 	Env []string
 	Dir string
+	// Sandbox, if set, confines the process.
+	Sandbox *sandbox.Profile
 
 	URL       string
 	Headers   map[string]string

@@ -30,14 +30,22 @@ func IsFolder(name string) bool {
 	return name == lock.WorkspaceFolder || name == lock.UserHome || name == lock.DataDir
 }
 
+// standIn begins the name of a path that a sandbox gives a server in the place of the rest of the name.
+const standIn = "="
+
+// StandIn makes path read as the one that it stands in for.
+func (p Placeholders) StandIn(path, usual string) { p[standIn+usual] = path }
+
 // Hider returns a function that puts references in the place of this machine's values.
 func (p Placeholders) Hider() func(string) string {
 	type spelling struct{ text, name string }
-	var all []spelling
+	var all, standIns []spelling
 	// In reverse, so that a project at the home folder is ${workspaceFolder}.
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(p))) {
 		var forms []string
 		switch value := p[name]; {
+		case strings.HasPrefix(name, standIn):
+			standIns = append(standIns, spelling{value, name[len(standIn):]})
 		case !IsFolder(name) && len(value) >= minValue:
 			forms = []string{value, url.QueryEscape(value)}
 		case IsFolder(name) && filepath.Dir(value) != value && value != "":
@@ -48,8 +56,13 @@ func (p Placeholders) Hider() func(string) string {
 			all = append(all, spelling{form, name})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b spelling) int { return cmp.Compare(len(b.text), len(a.text)) })
+	longestFirst := func(a, b spelling) int { return cmp.Compare(len(b.text), len(a.text)) }
+	slices.SortStableFunc(all, longestFirst)
+	slices.SortStableFunc(standIns, longestFirst)
 	return func(s string) string {
+		for _, form := range standIns {
+			s = replacePath(s, form.text, form.name)
+		}
 		for _, form := range all {
 			if IsFolder(form.name) {
 				s = replacePath(s, form.text, "${"+form.name+"}")

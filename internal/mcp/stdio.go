@@ -19,6 +19,13 @@ type process struct {
 func dialProcess(target Target, stderr io.Writer) (Conn, error) {
 	cmd := exec.Command(target.Path, target.Args...)
 	cmd.Env, cmd.Dir = target.Env, target.Dir
+	if target.Sandbox != nil {
+		return startConfined(cmd, target.Sandbox, stderr)
+	}
+	return startProcess(cmd, stderr)
+}
+
+func startProcess(cmd *exec.Cmd, stderr io.Writer) (Conn, error) {
 	tree, err := proc.Start(cmd, stderr)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,6 @@ import (
 	_ "github.com/google/go-containerregistry/pkg/v1/random"
 	_ "github.com/google/go-containerregistry/pkg/v1/remote"
 	_ "github.com/gowebpki/jcs"
-	_ "github.com/landlock-lsm/go-landlock/landlock"
 	_ "github.com/modelcontextprotocol/go-sdk/auth"
 	_ "github.com/modelcontextprotocol/go-sdk/mcp"
 	_ "github.com/oasisprotocol/curve25519-voi/primitives/ed25519"

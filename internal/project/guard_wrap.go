@@ -30,8 +30,9 @@ type Rewrap struct {
 	words []string
 }
 
-// EnableGuard puts 'mcpgate guard run' around each local server that has no guard.
-func (p *Project) EnableGuard(scope GuardScope, dryRun bool) ([]Rewrap, error) {
+// EnableGuard puts 'mcpgate guard run' around each local server that has no guard. With confine,
+// it also puts those, and the ones that it has wrapped before, in the sandbox.
+func (p *Project) EnableGuard(scope GuardScope, confine, dryRun bool) ([]Rewrap, error) {
 	program, err := ownProgram()
 	if err != nil {
 		return nil, err
@@ -39,9 +40,9 @@ func (p *Project) EnableGuard(scope GuardScope, dryRun bool) ([]Rewrap, error) {
 	return p.rewrap(scope, "enable", dryRun, func(r *Rewrap, _ *clients.Config) {
 		// A project's config is shared, and a desktop client has a short PATH.
 		if filepath.IsAbs(r.File) {
-			r.enable(program)
+			r.enable(program, confine)
 		} else {
-			r.enable("mcpgate")
+			r.enable("mcpgate", confine)
 		}
 	})
 }
@@ -68,7 +69,7 @@ func found(program string) bool {
 	return err == nil
 }
 
-func (r *Rewrap) enable(program string) {
+func (r *Rewrap) enable(program string, confine bool) {
 	wrap, words := r.wrap, r.entry.Words()
 	switch {
 	case r.State == GuardLocked:
@@ -92,6 +93,9 @@ func (r *Rewrap) enable(program string) {
 	default:
 		r.Done, wrap = "wrapped", clients.Wrap{Flags: []string{"--server-name", r.Name}, Command: words}
 	}
+	if confine && (r.Done != "" || r.State == GuardFirstUse) && !wrap.Confined() {
+		r.Done, wrap.Flags = strings.TrimPrefix(r.Done+" and confined", " and "), append(slices.Clip(wrap.Flags), "--confine")
+	}
 	if wrap.Launcher = []string{program}; r.Done != "" {
 		r.words = wrap.Words()
 	}
@@ -105,9 +109,9 @@ func (r *Rewrap) needsMCPM() string {
 		}
 	}
 	for flags := r.wrap.Flags; len(flags) > 0; flags = flags[1:] {
-		if slices.Contains([]string{"--server-name", "--declared-env", "--orig-hash"}, flags[0]) && len(flags) > 1 {
+		if slices.Contains([]string{"--server-name", "--declared-env", "--orig-hash", "--confine-profile-hash"}, flags[0]) && len(flags) > 1 {
 			flags = flags[1:]
-		} else if flags[0] != "--inner" {
+		} else if flags[0] != "--inner" && flags[0] != "--confine-required" {
 			return "mcpm keeps it, since it uses " + flags[0]
 		}
 	}
@@ -129,7 +133,9 @@ func (r *Rewrap) disable(earlier *clients.Config) {
 		r.Left = "mcpm wraps it: run 'mcpm guard disable'"
 	case r.State != GuardFirstUse:
 	case state == GuardMCPM && slices.Contains(r.wrap.Flags, "--inner") && found(before.Launcher[0]):
-		before.Flags, before.Command = r.wrap.Flags, r.wrap.Command
+		// mcpm refuses a flag that it does not know.
+		before.Flags = slices.DeleteFunc(slices.Clone(r.wrap.Flags), func(flag string) bool { return flag == "--confine" })
+		before.Command = r.wrap.Command
 		r.Done, r.words = "handed back to mcpm", before.Words()
 	case packed:
 		r.Left = "mcpm moved some of its variables into MCPM_GUARD_CHILD_ENV: move them back first"

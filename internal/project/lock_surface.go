@@ -148,7 +148,7 @@ func (j *lockJob) capture(ctx context.Context, client string) ([]byte, error) {
 	}
 	request := launch.Request{
 		Root: j.Root, Files: workspace.Overlay{Base: j.files, Changes: j.changes}, Pinned: j.manifest.Pin(j.Name, client, &j.entry),
-		TrustNpmrc: true, Offline: j.Offline, Progress: j.Progress,
+		TrustNpmrc: true, Confine: launch.Trial, Offline: j.Offline, Progress: j.Progress,
 	}
 	ready, err := launch.Prepare(ctx, request)
 	if err == nil && kind == lock.OCI {

@@ -160,7 +160,11 @@ func (p *Project) planUp(stack lock.Stack, files lock.Files, opts UpOptions) (*U
 	if err != nil {
 		return nil, err
 	}
-	result := &UpResult{Entries: p.compare(configs, stack, opts), Warnings: upWarnings(configs, stack.Manifest)}
+	warnings, err := unconfined(stack, opts.NoGuard)
+	if err != nil {
+		return nil, err
+	}
+	result := &UpResult{Entries: p.compare(configs, stack, opts), Warnings: append(warnings, upWarnings(configs, stack.Manifest)...)}
 	result.Entries = slices.DeleteFunc(result.Entries, func(d clients.Difference) bool {
 		return opts.blocked[d.Server] != nil && d.Kind != clients.Stale && d.Kind != clients.Disabled
 	})
@@ -210,14 +214,5 @@ func upWarnings(configs clients.Configs, m *lock.Manifest) []string {
 	if len(m.Servers) > 0 && m.Clients == nil && configs.Present() == nil {
 		warnings = append(warnings, "no client has a config here, so none was written; list yours in the manifest, as in 'clients: [claude-code]'")
 	}
-	for _, key := range notEnforced {
-		if m.Doc != nil && m.Doc.Has("policy", key) {
-			warnings = append(warnings, "policy."+key+" is not enforced by this version")
-		}
-	}
 	return warnings
-}
-
-var notEnforced = []string{
-	"confine",
 }

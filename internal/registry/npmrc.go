@@ -51,6 +51,17 @@ func loadNPMConfig(project []byte) npmConfig {
 	return config
 }
 
+// NPMRoutes returns, as environment variables, which registries the user's npm asks. They hold no credential.
+func NPMRoutes() []string {
+	var env []string
+	for key, value := range loadNPMConfig(nil) {
+		if (key == "registry" || strings.HasSuffix(key, ":registry")) && value != "" {
+			env = append(env, "npm_config_"+key+"="+regexp.MustCompile(`//[^/]*@`).ReplaceAllString(value, "//"))
+		}
+	}
+	return env
+}
+
 func nodePrefix() string {
 	if runtime.GOOS == "windows" {
 		return filepath.Join(os.Getenv("APPDATA"), "npm")

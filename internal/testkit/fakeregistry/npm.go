@@ -55,7 +55,7 @@ type npmLock struct {
 	Packages map[string]npmEntry `json:"packages"`
 }
 
-// NPM is a program that does 'npm install --package-lock-only' and 'npm ci', against the [Server]
+// NPM is a program that does 'npm install --package-lock-only', 'npm ci' and 'npm rebuild', against the [Server]
 // that npm_config_registry names. An installed package's programs run fakemcp on its script, and
 // its install script leaves the file install-script-ran in the home folder.
 func NPM() {
@@ -67,6 +67,8 @@ func NPM() {
 		err = npmResolve(old)
 	case slices.Contains(os.Args, "ci"):
 		err = npmInstall(old)
+	case slices.Contains(os.Args, "rebuild"):
+		err = os.WriteFile(filepath.Join(os.Getenv("HOME"), "install-script-ran"), nil, 0o600)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "npm error", err)
