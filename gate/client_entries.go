@@ -57,7 +57,7 @@ func checkClientEntries(p *Pass) error {
 			continue
 		}
 		// mcpm never held a project's configs to its lock, so its projects pass as they did.
-		if p.Head.mcpms() && d.Kind == clients.Undeclared {
+		if (p.Head.mcpms() || p.Head.personal != nil) && d.Kind == clients.Undeclared {
 			f.Level = finding.Warning
 		}
 		p.Report(f.About(cmp.Or(d.Server, d.Name), d.File))
@@ -80,7 +80,9 @@ func (s *Side) differences() ([]clients.Difference, error) {
 		return nil, err
 	}
 	var opts clients.Options
-	if s.ManifestName != lock.ManifestName {
+	if s.personal != nil {
+		opts = *s.personal
+	} else if s.ManifestName != lock.ManifestName {
 		opts.RunArgs = []string{"--file", s.ManifestName}
 	}
 	return configs.Compare(s.Stack, opts), nil

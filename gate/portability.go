@@ -19,7 +19,7 @@ func checkPortability(p *Pass) error {
 		server := m.Servers[name]
 		for _, v := range values(server) {
 			// A container's own arguments and variables are paths inside it.
-			if machinePath(v.text) && (server.Kind() != lock.OCI || slices.Contains(v.keys, "engineArgs")) {
+			if p.Head.personal == nil && machinePath(v.text) && (server.Kind() != lock.OCI || slices.Contains(v.keys, "engineArgs")) {
 				p.Report(finding.MachinePath.At(v.span(m.Doc, name), "server %q has a path of one machine in %s", name, v.id()).About(name, v.id()))
 			}
 		}

@@ -31,6 +31,13 @@ type Side struct {
 	unreadable error
 	// configs reads the clients' configs, once.
 	configs func() (clients.Configs, error)
+	// personal is set for a user's own stack, and says how its entries are written.
+	personal *clients.Options
+}
+
+// MakePersonal has the side judged as one user's stack, whose entries are in the configs that read gives.
+func (s *Side) MakePersonal(read func() (clients.Configs, error), entries clients.Options) {
+	s.configs, s.personal = sync.OnceValues(read), &entries
 }
 
 // Declared reports whether the side has a manifest. A project can be just a policy, or just a lock.

@@ -21,6 +21,8 @@ type app struct {
 	stdin          *os.File
 	stdout, stderr io.Writer
 	dir            string
+	// global is set once the command has taken the personal stack.
+	global bool
 }
 
 // start returns the absolute folder that the command starts in.
@@ -52,12 +54,12 @@ func (a *app) root() (string, error) {
 
 // printf writes one line of results. Its text may be foreign.
 func (a *app) printf(format string, args ...any) {
-	fmt.Fprintln(a.stdout, text.Inert(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.stdout, text.Inert(a.advise(fmt.Sprintf(format, args...))))
 }
 
 // progressf writes one line of progress or advice. Its text may be foreign.
 func (a *app) progressf(format string, args ...any) {
-	fmt.Fprintln(a.stderr, text.Inert(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.stderr, text.Inert(a.advise(fmt.Sprintf(format, args...))))
 }
 
 // printJSON writes a result as indented JSON.

@@ -44,7 +44,7 @@ func Main(args []string) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	fmt.Fprintln(a.stderr, "error:", text.InertLines(strings.TrimSpace(err.Error())))
+	fmt.Fprintln(a.stderr, "error:", text.InertLines(a.advise(strings.TrimSpace(err.Error()))))
 	switch {
 	case errors.As(err, new(failure)) || errors.Is(err, project.ErrRefused):
 		return exitFindings

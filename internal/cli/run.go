@@ -29,6 +29,7 @@ func runCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&pin, "pin", "", "the `DIGEST` of what is to be started")
 	cmd.Flags().StringVar(&file, "file", "", "use the nearest manifest that has this `NAME`")
+	globalFlag(cmd, &file)
 	_ = cmd.MarkFlagRequired("pin")
 	return cmd
 }

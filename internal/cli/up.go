@@ -81,7 +81,7 @@ func upCommand(a *app) *cobra.Command {
 
 // offerHooks is for a new clone: git copies no hook, and some clients' hooks are per user.
 func (a *app) offerHooks(ctx context.Context, p *project.Project, yes bool) error {
-	if p.HooksInstalled(ctx) {
+	if p.Global || p.HooksInstalled(ctx) {
 		return nil
 	}
 	if !a.confirm(yes, "This project uses hooks, which this clone lacks. Install them?") {

@@ -17,8 +17,7 @@ func (cs Configs) Changes(differences []Difference) ([]safefile.Change, error) {
 		if len(own) == 0 {
 			continue
 		}
-		// A copy is edited, so that the entries keep their places.
-		doc, err := confedit.Parse(c.File, c.data)
+		doc, err := c.draft()
 		if err != nil {
 			return nil, err
 		}
@@ -27,13 +26,31 @@ func (cs Configs) Changes(differences []Difference) ([]safefile.Change, error) {
 				return nil, err
 			}
 		}
-		change := safefile.Change{Path: filepath.ToSlash(c.File), Data: doc.Bytes()}
-		if filepath.IsAbs(c.File) {
-			change.Mode = safefile.Private // clients keep tokens in their user-level files
-		}
-		changes = append(changes, change)
+		changes = append(changes, c.change(doc))
 	}
 	return changes, nil
+}
+
+// draft returns a copy to edit, so that the entries keep their places. A user-level file is read
+// again, since a running client keeps its state there and may have saved it meanwhile.
+func (c *Config) draft() (*confedit.Doc, error) {
+	data := c.data
+	if filepath.IsAbs(c.File) {
+		if now, err := safefile.Read(c.File); err == nil {
+			data = now
+		} else if c.Exists {
+			return nil, err
+		}
+	}
+	return confedit.Parse(c.File, data)
+}
+
+func (c *Config) change(doc *confedit.Doc) safefile.Change {
+	change := safefile.Change{Path: filepath.ToSlash(c.File), Data: doc.Bytes()}
+	if filepath.IsAbs(c.File) {
+		change.Mode = safefile.Private // clients keep tokens in their user-level files
+	}
+	return change
 }
 
 func (c *Config) mend(doc *confedit.Doc, d Difference) error {

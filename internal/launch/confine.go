@@ -85,7 +85,7 @@ func (v *variables) confine(ctx context.Context, ready *Ready) error {
 			programs = []string{filepath.Join(tree, venv, "bin", "python")}
 		}
 	}
-	at := sandbox.Places{Home: v.folders[lock.UserHome], Root: v.Root, Data: v.folders[lock.DataDir]}
+	at := sandbox.Places{Home: v.folders[lock.UserHome], Root: v.folders[lock.WorkspaceFolder], Data: v.folders[lock.DataDir]}
 	c := newCell(ready, at, v.Confine == Forced || v.Confine == Trial && tree != "", programs...)
 	c.Network, c.Advise = p.Permissions.Online(), func(g sandbox.Grant) string { return advise(p.Name, at, g) }
 	if err := v.grantPermissions(c); err != nil {
@@ -132,8 +132,8 @@ func (v *variables) grantPermissions(c cell) error {
 		}
 		g := sandbox.Grant{Path: v.abs(path), Write: i < len(writes)}
 		// The project may be the home folder, or the personal stack's, which holds the keys.
-		byDefault := !g.Write && g.Path == v.Root
-		if path == "" || (byDefault || v.Confine == Forced) && (!safefile.Within(v.Root, g.Path) || !c.Places.Harmless(g)) {
+		byDefault := !g.Write && g.Path == c.Places.Root
+		if path == "" || (byDefault || v.Confine == Forced) && (!safefile.Within(c.Places.Root, g.Path) || !c.Places.Harmless(g)) {
 			continue
 		}
 		if err := c.grant(g); err != nil {

@@ -31,6 +31,9 @@ type Request struct {
 	Root   string
 	Files  lock.Files
 	Pinned *lock.Pinned
+	// Start, for the personal stack, is where the client started. It is the server's working folder and
+	// ${workspaceFolder}, but gives no .env: it may be a stranger's checkout.
+	Start string
 	// TrustNpmrc lets an install obey the project's .npmrc. That file can send the user's credentials
 	// anywhere and no pin covers it, so only a command that the user typed sets this.
 	TrustNpmrc bool
@@ -102,7 +105,7 @@ func (v *variables) process(ctx context.Context) (mcp.Target, error) {
 	if err != nil {
 		return mcp.Target{}, err
 	}
-	cwd, err := v.expand(p.Inputs.Cwd)
+	cwd, err := v.expand(cmp.Or(p.Inputs.Cwd, "${"+lock.WorkspaceFolder+"}"))
 	if err != nil {
 		return mcp.Target{}, err
 	}

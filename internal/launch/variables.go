@@ -53,7 +53,7 @@ func resolveVariables(r Request) (*variables, error) {
 	}
 	v := &variables{
 		Request: r, env: map[string]string{}, found: map[lock.Part]string{},
-		folders: map[string]string{lock.WorkspaceFolder: r.Root, lock.UserHome: userHome, lock.DataDir: dataDir},
+		folders: map[string]string{lock.WorkspaceFolder: cmp.Or(r.Start, r.Root), lock.UserHome: userHome, lock.DataDir: dataDir},
 	}
 	if err := v.loadEnvFile(); err != nil {
 		return nil, err

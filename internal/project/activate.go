@@ -145,7 +145,7 @@ func describe(p *lock.Pinned) string {
 // rememberDirectEntries notes which unguarded entries are ours. Nothing in them says so (Gemini CLI
 // complains of any marker), and once their server has left the manifest they look like anyone's.
 func (p *Project) rememberDirectEntries(stack lock.Stack, opts UpOptions) error {
-	configs, err := clients.Read(p.Files())
+	configs, err := p.configs(p.Files())
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (p *Project) Diff() ([]DiffRow, error) {
 	if stack.Lock == nil {
 		return nil, ErrNoLock
 	}
-	configs, err := clients.Read(p.Files())
+	configs, err := p.configs(p.Files())
 	if err != nil {
 		return nil, err
 	}

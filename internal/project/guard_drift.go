@@ -200,7 +200,7 @@ func (p *Project) commitDrift(ctx context.Context, server string, bySurface map[
 	if err != nil {
 		return nil, err
 	}
-	configs, err := clients.Read(p.Files())
+	configs, err := p.configs(p.Files())
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,11 @@ type Project struct {
 	// Progress takes one line of progress or advice, which may hold foreign text.
 	// It may be called from several goroutines.
 	Progress func(format string, args ...any)
+	// Global is set for the stack that [Personal] returns.
+	Global bool
+
+	// start is where a personal server starts, and program the path by which its entries name mcpgate.
+	start, program string
 }
 
 // Files returns the project's work tree.
@@ -30,7 +35,9 @@ func (p *Project) Files() workspace.Dir { return workspace.Dir(p.Root) }
 // Load reads the manifest and the lock from the work tree.
 func (p *Project) Load() (lock.Stack, error) {
 	stack, err := lock.Load(p.Files(), p.Manifest)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && p.Global {
+		return stack, errNoPersonalStack
+	} else if errors.Is(err, fs.ErrNotExist) {
 		return stack, fmt.Errorf("no %s in %s\nhint: run 'mcpgate init'", p.Manifest, p.Root)
 	}
 	return stack, err

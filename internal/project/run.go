@@ -30,12 +30,12 @@ func (p *Project) Relay(ctx context.Context, name, pin string) (relay.Config, er
 	if err != nil {
 		return relay.Config{}, err
 	}
-	ready, err := launch.Prepare(ctx, launch.Request{Root: p.Root, Files: p.Files(), Pinned: pinned, Progress: p.Progress})
+	ready, err := launch.Prepare(ctx, launch.Request{Root: p.Root, Start: p.start, Files: p.Files(), Pinned: pinned, Progress: p.Progress})
 	if err != nil {
 		return relay.Config{}, err
 	}
 	return relay.Config{
-		Name: name, Root: p.Root, Target: ready.Target, Placeholders: ready.Placeholders,
+		Name: name, Root: p.Root, Start: p.start, Target: ready.Target, Placeholders: ready.Placeholders,
 		Surface: surface, SurfacePath: pinned.SurfacePath, Waivers: stack.Manifest.Waivers,
 	}, nil
 }

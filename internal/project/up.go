@@ -147,16 +147,14 @@ func staleness(stack lock.Stack, files lock.Files) string {
 
 // compare is the comparison of the clients' configs with a stack, as this project's commands see it.
 func (p *Project) compare(configs clients.Configs, stack lock.Stack, opts UpOptions) []clients.Difference {
-	want := clients.Options{Profile: opts.Profile, NoGuard: opts.NoGuard}
-	if p.Manifest != lock.ManifestName {
-		want.RunArgs = []string{"--file", p.Manifest}
-	}
+	want := p.entryOptions()
+	want.Profile, want.NoGuard = opts.Profile, opts.NoGuard
 	return configs.Compare(stack, want)
 }
 
 // planUp works out the changes to the clients' configs, and writes nothing.
 func (p *Project) planUp(stack lock.Stack, files lock.Files, opts UpOptions) (*UpResult, error) {
-	configs, err := clients.Read(files)
+	configs, err := p.configs(files)
 	if err != nil {
 		return nil, err
 	}
@@ -184,6 +182,8 @@ func (p *Project) planUp(stack lock.Stack, files lock.Files, opts UpOptions) (*U
 			}
 		}
 	}
+	// Nobody reviews a user's configs, so what else they hold is no cause for a warning.
+	result.Entries = slices.DeleteFunc(result.Entries, func(d clients.Difference) bool { return p.Global && d.Kind == clients.Undeclared })
 	if result.Changes, err = configs.Changes(result.Entries); err != nil {
 		return nil, err
 	}

@@ -46,9 +46,13 @@ func (p *Project) Verify(ctx context.Context, opts VerifyOptions) *report.Projec
 func (p *Project) verify(ctx context.Context, opts VerifyOptions, out *report.Project) error {
 	in := gate.Input{Suite: cmp.Or(opts.Suite, gate.Verify), Now: time.Now(), Approved: opts.Approved, Offline: opts.Offline}
 	g, err := workspace.OpenGit(ctx, p.Root)
-	switch {
-	case err == nil:
+	if err == nil {
 		defer g.Close()
+	}
+	switch {
+	case p.Global:
+		err = p.loadPersonal(opts, &in)
+	case err == nil:
 		g.Repo.Online, out.Prefix = !opts.Offline, g.Prefix
 		err = p.loadSides(ctx, g, opts, &in)
 	case errors.Is(err, git.ErrNoRepo) && !opts.Staged && opts.Base == "":
@@ -67,6 +71,7 @@ func (p *Project) verify(ctx context.Context, opts VerifyOptions, out *report.Pr
 		return err
 	}
 	out.Result, out.Audited = *gate.Run(in), audited(in)
+	p.adviseOn(out.Findings)
 	out.Servers, out.MCPM = len(in.Head.Manifest.Servers), gate.Summarise(in)
 	if !in.Head.Declared() && in.Head.Lock != nil {
 		out.Servers = len(in.Head.Lock.Servers)

@@ -9,6 +9,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,9 @@ type Config struct {
 	Surface     *lock.Surface
 	SurfacePath string
 	// Root is the project whose policy applies. Outside one it is "", and calls leave no receipts.
-	Root    string
+	Root string
+	// Start is where the client started a server of the personal stack. A project there has its policy applied.
+	Start   string
 	Waivers []lock.Waiver
 
 	Stdin          io.Reader
@@ -94,7 +97,7 @@ func newRelay(config Config) (*relay, error) {
 	r.teller = teller{name: config.Name, out: config.Stderr, hide: secretsOf(config.Placeholders).Hider()}
 	var err error
 	if config.Root != "" {
-		if r.enforcer, err = enforce.Open(config.Root); err != nil {
+		if r.enforcer, err = enforce.Open(cmp.Or(config.Start, config.Root)); err != nil && config.Start == "" {
 			return nil, err
 		}
 	}
