@@ -1,5 +1,6 @@
 // Package action is what action.yml runs. It verifies and audits every project in a repository against
-// the base that the workflow's event implies, and tells the runner through its files. It needs no token.
+// the base that the workflow's event implies, and tells the runner through its files. It needs no token,
+// but with one in [TokenVariable] it also keeps a comment on the pull request, through GITHUB_API_URL.
 //
 // It reads GITHUB_EVENT_NAME, GITHUB_EVENT_PATH and RUNNER_TEMP, and appends to the files at
 // GITHUB_OUTPUT and GITHUB_STEP_SUMMARY.
@@ -21,6 +22,7 @@ import (
 	"github.com/mcpgate/mcpgate/internal/project"
 	"github.com/mcpgate/mcpgate/internal/report"
 	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
@@ -41,6 +43,11 @@ type Options struct {
 // Run verifies the projects, writes annotations to log, and returns the exit code.
 // Whatever stops the gate is reported like a finding. The error is for a report that cannot be written.
 func Run(ctx context.Context, opts Options, log io.Writer) (int, error) {
+	// No program that a check starts is to have it.
+	token := os.Getenv(TokenVariable)
+	if err := os.Unsetenv(TokenVariable); err != nil {
+		return 0, err
+	}
 	r := &report.Report{Command: "verify and audit", Version: opts.Version}
 	c, projects, err := verifyAll(ctx, opts)
 	if r.Projects = projects; err != nil {
@@ -54,6 +61,12 @@ func Run(ctx context.Context, opts Options, log io.Writer) (int, error) {
 		return 0, err
 	}
 	fmt.Fprintf(&summary, "\n%s\n", c.account)
+	if token != "" && c.pullRequest != 0 {
+		// A fork's token cannot write, which is no fault of its change.
+		if err := keepComment(ctx, token, opts.Dir, c, r); err != nil {
+			fmt.Fprintf(log, "No comment was written, so see the summary: %s. It takes a token with pull-requests: write.\n", text.Inert(text.FirstLine(err.Error())))
+		}
+	}
 	// A job can use the Action twice, and must not lose the first report.
 	dir, err := os.MkdirTemp(os.Getenv("RUNNER_TEMP"), "mcpgate-")
 	if err != nil {

@@ -23,8 +23,9 @@ type event struct {
 		Name string `json:"name"`
 	} `json:"label"`
 	PullRequest *struct {
-		Base tip `json:"base"`
-		Head tip `json:"head"`
+		Number int `json:"number"`
+		Base   tip `json:"base"`
+		Head   tip `json:"head"`
 	} `json:"pull_request"`
 	MergeGroup struct {
 		BaseSHA string `json:"base_sha"`
@@ -42,6 +43,8 @@ type change struct {
 	// base is the id of a commit that is in the clone, or "".
 	base     string
 	approved bool
+	// pullRequest is its number, or 0.
+	pullRequest int
 	// account says so in a sentence, which holds no foreign text.
 	account string
 }
@@ -72,7 +75,7 @@ func findChange(ctx context.Context, g *workspace.Git, label string) (c change, 
 	case err != nil && e.Forced:
 		return change{account: "The commit that this forced push replaced cannot be fetched, so there is no base to compare with."}, nil
 	case err != nil:
-		return change{}, err
+		return change{pullRequest: c.pullRequest}, err
 	case c.approved:
 		c.account = "Compared with " + c.base + ", as an approved change."
 	default:
@@ -91,7 +94,7 @@ func pullRequest(ctx context.Context, g *workspace.Git, name string, e event, la
 	if err != nil {
 		return change{}, err
 	}
-	c, head, parents := change{base: e.PullRequest.Base.SHA}, e.PullRequest.Head.SHA, commit.ParentHashes
+	c, head, parents := change{base: e.PullRequest.Base.SHA, pullRequest: e.PullRequest.Number}, e.PullRequest.Head.SHA, commit.ParentHashes
 	merged := len(parents) == 2 && parents[1].String() == head
 	if merged {
 		c.base = parents[0].String() // the payload's can lag behind

@@ -29,6 +29,8 @@ type Finding struct {
 	Rule  *Rule
 	Level Level
 	Span  Span
+	// Inherited says that the base has the finding too.
+	Inherited bool
 	// Server is the manifest name of the server concerned, if there is one.
 	Server string
 	// ID tells apart one rule's findings on one server and file: an advisory, a tool, a key.

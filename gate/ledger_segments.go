@@ -158,7 +158,7 @@ func (l *ledgerPass) checkGaps() {
 		f := finding.LedgerGap.At(finding.Span{File: gap.NamedBy.Path()}, "its seal names %s, which is missing", gap.Missing.Path()).About("", string(gap.Missing))
 		// The listings show whether the base has the gap, so it need not be read all over again.
 		if _, old := l.base.Segments[gap.NamedBy]; old {
-			f.Level, f.Message = finding.Warning, f.Message+" (as in the base)"
+			f.Level, f.Message, f.Inherited = finding.Warning, f.Message+" (as in the base)", true
 		} else if l.beforeCommit() {
 			f.Level = finding.Warning
 		}

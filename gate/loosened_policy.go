@@ -66,6 +66,12 @@ func (in Input) InEffect() lock.Policy {
 	return policy
 }
 
+// LoosenedPolicy returns the keys under policy that head loosens.
+func LoosenedPolicy(base, head *Side) []string {
+	_, keys := strictest(base.Manifest.Policy, head.Manifest.Policy)
+	return keys
+}
+
 // strictest returns head with the base's value for each key that it loosens, and those keys.
 func strictest(base, head lock.Policy) (policy lock.Policy, keys []string) {
 	undo := func(key string, looser bool) bool {

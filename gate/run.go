@@ -81,22 +81,29 @@ func (c Check) run(in Input) ([]finding.Finding, error) {
 		p.Base = cmp.Or(in.Base, in.LedgerBase)
 	}
 	err := c.Run(p)
-	inherited := sync.OnceValue(func() map[string]bool {
+	inherited := sync.OnceValue(func() map[string]finding.Finding {
 		before := &Pass{Input: in, Policy: p.Base.Manifest.Policy, Inheriting: true}
-		before.Head, before.Base, before.LedgerBase = p.Base, nil, nil
+		before.Head, before.Base, before.LedgerBase, before.Tracked = p.Base, nil, nil, nil
 		_ = c.Run(before) // what the base cannot be shown to have is not inherited
-		fingerprints := map[string]bool{}
+		fingerprints := map[string]finding.Finding{}
 		for _, f := range before.findings {
-			fingerprints[f.Fingerprint()] = f.Level == finding.Error
+			fingerprints[f.Fingerprint()] = f
 		}
 		return fingerprints
 	})
 	for i := range p.findings {
-		switch f := &p.findings[i]; {
+		f := &p.findings[i]
+		// Evidence is of the head, and the base's ledger is too long to read again.
+		repeatable := in.Base != nil && !c.Online && !c.Ledger && c.In&Live == 0 && !f.Rule.NeedsApproval
+		if repeatable || f.Rule.Inheritable && p.Base != nil {
+			old := inherited()[f.Fingerprint()]
+			f.Inherited = old.Level == f.Level && (f.Rule.Inheritable || old.Message == f.Message)
+		}
+		switch {
 		case f.Level != finding.Error:
 		case f.Rule.NeedsApproval && in.Approved:
 			f.Level, f.Message = finding.Note, f.Message+" (approved)"
-		case f.Rule.Inheritable && p.Base != nil && inherited()[f.Fingerprint()]:
+		case f.Rule.Inheritable && f.Inherited:
 			f.Level, f.Message = finding.Warning, f.Message+" (as in the base)"
 		}
 	}

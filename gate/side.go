@@ -43,6 +43,9 @@ func (s *Side) MakePersonal(read func() (clients.Configs, error), entries client
 // Declared reports whether the side has a manifest. A project can be just a policy, or just a lock.
 func (s *Side) Declared() bool { return s.Manifest.Doc != nil }
 
+// Configs returns the clients' configs.
+func (s *Side) Configs() (clients.Configs, error) { return s.configs() }
+
 // Load parses the named manifest and its lock. Either can be absent.
 func Load(files workspace.Snapshot, manifest string) (*Side, error) {
 	s, manifestErr, lockErr := load(files, manifest)

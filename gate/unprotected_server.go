@@ -36,6 +36,16 @@ func checkProtections(p *Pass) error {
 	return nil
 }
 
+// LoosenedServer returns the dotted keys by which head takes a protection from the named server.
+func LoosenedServer(base, head *Side, name string) (keys []string) {
+	if head.Manifest.Servers[name] != nil {
+		for _, l := range (&Pass{Input: Input{Base: base, Head: head}}).loosenings(name) {
+			keys = append(keys, strings.Join(l.keys, "."))
+		}
+	}
+	return keys
+}
+
 // A loosening is a protection that a server has lost, and the keys that lead to it.
 type loosening struct {
 	how  string

@@ -29,15 +29,15 @@ func checkWaivers(p *Pass) error {
 			report(finding.WaiverInvalid.At(at("rule"), "%s cannot be waived", w.Rule).Fixf("remove the waiver"))
 		case w.Expired(p.Now):
 			report(finding.WaiverExpired.At(at("expires"), "the waiver of %s expired on %s", w.Rule, w.Expires))
-		case p.compares() && !slices.ContainsFunc(p.Base.Manifest.Waivers, func(old lock.Waiver) bool { return includes(old, w) }):
+		case p.compares() && !slices.ContainsFunc(p.Base.Manifest.Waivers, func(old lock.Waiver) bool { return Includes(old, w) }):
 			report(finding.WaiverAdded.At(at("rule"), "the waiver of %s is new, wider or longer than in the base", w.Rule))
 		}
 	}
 	return nil
 }
 
-// includes reports whether old excuses all that w does, for at least as long.
-func includes(old, w lock.Waiver) bool {
+// Includes reports whether old excuses all that w does, for at least as long.
+func Includes(old, w lock.Waiver) bool {
 	return old.Rule == w.Rule && old.Expires >= w.Expires &&
 		(old.Server == "" || old.Server == w.Server) && (old.ID == "" || old.ID == w.ID)
 }

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/mcpgate/mcpgate/internal/project"
 	"github.com/mcpgate/mcpgate/internal/text"
@@ -104,10 +102,8 @@ func (a *app) printDrift(d project.Drift) {
 		effect = "they are passed on"
 	}
 	a.printf("%s: %s, seen %s; %s", d.Title(), d.Kind, d.SeenAt, effect)
-	out, isFile := a.stdout.(*os.File)
-	colour := isFile && term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == ""
 	for _, f := range d.Fields {
-		fmt.Fprintf(a.stdout, "  %s: %s\n", text.Inert(cmp.Or(f.Path, "all")), f.Words().Brief().Terminal(colour))
+		fmt.Fprintf(a.stdout, "  %s: %s\n", text.Inert(cmp.Or(f.Path, "all")), f.Words().Brief().Terminal(a.colour()))
 	}
 	for _, f := range d.Findings {
 		a.printf("  SUSPICIOUS (%s): %s", f.Signature, f.Excerpt)

@@ -54,7 +54,7 @@ func (g *gateFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&g.Staged, "staged", false, "check the index, not the work tree")
 	flags.StringVar(&g.Base, "base", "", "judge the project as a change to the commit `REF`")
 	flags.BoolVar(&g.Approved, "approved", false, "accept what the change loosens: a reviewer has approved it")
-	flags.StringVar(&g.format, "format", string(report.Text), "print as `FORMAT`: text, json, sarif, github, gitlab or markdown")
+	flags.StringVar(&g.format, "format", string(report.Text), "print as `FORMAT`: text, json, sarif, github, gitlab, markdown or html")
 	flags.BoolVar(&g.asJSON, "json", false, "short for --format json")
 	flags.BoolVar(&g.asSARIF, "sarif", false, "short for --format sarif")
 	cmd.MarkFlagsMutuallyExclusive("format", "json", "sarif")
@@ -74,6 +74,7 @@ func (g *gateFlags) parse(a *app, cmd *cobra.Command) (*project.Project, report.
 	if cmd.Flags().Changed("base") && g.Base == "" {
 		return nil, "", errors.New("--base is empty\nhint: name a commit, or leave the flag out")
 	}
+	g.Inventory = format == report.HTML
 	p, err := a.gatedProject(g.file)
 	return p, format, err
 }
@@ -98,6 +99,7 @@ func (a *app) verify(ctx context.Context, p *project.Project, opts project.Verif
 
 // printReport prints a report, and returns its exit code.
 func (a *app) printReport(r *report.Report, format report.Format) error {
+	r.Colour = a.colour()
 	r.WriteFaults(a.stderr)
 	if err := r.Write(a.stdout, format); err != nil {
 		return err

@@ -31,6 +31,8 @@ type VerifyOptions struct {
 	LedgerBase string
 	// Approved says that a reviewer has accepted the change.
 	Approved bool
+	// Inventory also lists the servers and sums up the whole ledger, for a page.
+	Inventory bool
 }
 
 // Verify runs the gate. Whatever stops it is in the outcome, as a check that could not run,
@@ -65,7 +67,7 @@ func (p *Project) verify(ctx context.Context, opts VerifyOptions, out *report.Pr
 		if opts.Staged {
 			return fmt.Errorf("%s is not staged\nhint: 'git add' the project's files, or leave out --staged", p.Manifest)
 		}
-		return fmt.Errorf("no %s in %s\nhint: run 'mcpgate init'", p.Manifest, p.Root)
+		return p.errAbsent()
 	}
 	if err := p.gather(ctx, &in); err != nil {
 		return err
@@ -77,6 +79,9 @@ func (p *Project) verify(ctx context.Context, opts VerifyOptions, out *report.Pr
 		out.Servers = len(in.Head.Lock.Servers)
 	}
 	out.Excerpts = report.Excerpts(in.Head.Files, &out.Result)
+	if err := addChange(in, opts, out); err != nil {
+		out.NotRun = append(out.NotRun, gate.NotRun{Check: "report", Err: err})
+	}
 	return nil
 }
 

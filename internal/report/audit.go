@@ -60,18 +60,23 @@ func (s Audited) origin() string {
 	}
 }
 
+// level is that of a server which has a score.
+func (s Audited) level() string {
+	if slices.ContainsFunc(s.Advisories, func(a osv.Advisory) bool { return a.Malware }) {
+		return "malware"
+	} else if !s.Score.HealthCheckRun {
+		return s.Score.Level + ", not started"
+	}
+	return s.Score.Level
+}
+
 // scores returns a heading and a row for each audited server, or nothing.
 func (r *Report) scores() (rows [][]string) {
 	for _, p := range r.Projects {
 		for _, s := range p.Audited {
 			row := []string{"-", "unmanaged", p.scanned(s), s.origin(), safe(r.textPrefix(p) + s.Name)}
 			if s.Score != nil {
-				row[0], row[1] = fmt.Sprintf("%d/%d", s.Score.Points, s.Score.MaxPossible), s.Score.Level
-				if slices.ContainsFunc(s.Advisories, func(a osv.Advisory) bool { return a.Malware }) {
-					row[1] = "malware"
-				} else if !s.Score.HealthCheckRun {
-					row[1] += ", not started"
-				}
+				row[0], row[1] = fmt.Sprintf("%d/%d", s.Score.Points, s.Score.MaxPossible), s.level()
 			}
 			rows = append(rows, row)
 		}
@@ -90,12 +95,12 @@ func (r *Report) writeScores(b *strings.Builder) {
 	_ = w.Flush()
 }
 
-func (r *Report) writeScoresMarkdown(b *strings.Builder) {
+func (r *Report) writeScoresMarkdown(b *bounded) {
 	for i, row := range r.scores() {
 		if i == 0 {
 			fmt.Fprintf(b, "\n| %s |\n|---|---|---|---|---|\n", strings.Join(row, " | "))
-		} else if b.Len() < maxMarkdown {
-			fmt.Fprintf(b, "| %s | %s | %s |\n", strings.Join(row[:3], " | "), code(row[3]), code(row[4]))
+		} else {
+			b.add(fmt.Sprintf("| %s | %s | %s |\n", strings.Join(row[:3], " | "), code(row[3]), code(row[4])))
 		}
 	}
 }

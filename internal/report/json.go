@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/gate"
+	"github.com/mcpgate/mcpgate/internal/change"
 	"github.com/mcpgate/mcpgate/internal/text"
 )
 
@@ -26,9 +27,10 @@ type jsonGate struct {
 	OK            bool   `json:"ok"`
 	Error         string `json:"error,omitzero"`
 
-	Findings []jsonFinding `json:"findings"`
-	Waived   []jsonFinding `json:"waived"`
-	NotRun   []jsonNotRun  `json:"notRun"`
+	Findings []jsonFinding  `json:"findings"`
+	Waived   []jsonFinding  `json:"waived"`
+	NotRun   []jsonNotRun   `json:"notRun"`
+	Change   *change.Report `json:"change,omitzero"`
 }
 
 type jsonFinding struct {
@@ -41,6 +43,7 @@ type jsonFinding struct {
 	Message     string `json:"message"`
 	Fix         string `json:"fix"`
 	Fingerprint string `json:"fingerprint"`
+	Inherited   bool   `json:"inherited,omitzero"`
 }
 
 type jsonNotRun struct {
@@ -60,7 +63,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 
 func (p *Project) jsonGate() jsonGate {
 	all := shown(slices.Concat(p.faults(), p.Findings), "")
-	out := jsonGate{SchemaVersion: 1, OK: !finding.Fails(all), Findings: jsonFindings(all), Waived: jsonFindings(shown(p.Waived, ""))}
+	out := jsonGate{SchemaVersion: 1, Change: p.Change, OK: !finding.Fails(all), Findings: jsonFindings(all), Waived: jsonFindings(shown(p.Waived, ""))}
 	for _, f := range all {
 		if f.Rule == finding.UnreadableInput || f.Rule == finding.LockMissing {
 			out.Error = cmp.Or(out.Error, inert(f.Span.String())+": "+f.Message)
@@ -79,7 +82,7 @@ func (p *Project) jsonGate() jsonGate {
 func jsonFindings(findings []finding.Finding) []jsonFinding {
 	var out []jsonFinding
 	for _, f := range findings {
-		out = append(out, jsonFinding{f.Rule.ID, f.Level, f.Span, f.Server, f.ID, f.Severity, f.Message, f.Fix, f.Fingerprint()})
+		out = append(out, jsonFinding{f.Rule.ID, f.Level, f.Span, f.Server, f.ID, f.Severity, f.Message, f.Fix, f.Fingerprint(), f.Inherited})
 	}
 	return out
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/gate"
+	"github.com/mcpgate/mcpgate/internal/change"
 	"github.com/mcpgate/mcpgate/internal/detect"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/sarif"
@@ -30,10 +31,11 @@ const (
 	GitHub   Format = "github"
 	GitLab   Format = "gitlab"
 	Markdown Format = "markdown"
+	HTML     Format = "html"
 )
 
 // Formats lists the formats.
-func Formats() []Format { return []Format{Text, JSON, SARIF, GitHub, GitLab, Markdown} }
+func Formats() []Format { return []Format{Text, JSON, SARIF, GitHub, GitLab, Markdown, HTML} }
 
 // A Report is the outcome of one command on one or more projects.
 type Report struct {
@@ -42,6 +44,8 @@ type Report struct {
 	Projects         []*Project
 	// Fix is what was done before an audit, if anything was asked for.
 	Fix *Fix
+	// Colour lets [Text] colour its word diffs.
+	Colour bool
 }
 
 // A Project is the outcome for one project.
@@ -57,6 +61,9 @@ type Project struct {
 	MCPM     gate.MCPM
 	// Audited is nil outside an audit.
 	Audited []Audited
+	// Change is nil without a base, and Inventory unless it was asked for.
+	Change    *change.Report
+	Inventory *Inventory
 }
 
 // ExitCode is 2 if input could not be read, else 1 for an error found, else 3 if a check could not
@@ -82,6 +89,9 @@ func (r *Report) Write(w io.Writer, format Format) error {
 	var out string
 	switch format {
 	case JSON, AuditJSON:
+		if r.Command == Diff {
+			return writeIndented(w, r.Projects[0].Change)
+		}
 		if r.Command == "audit" {
 			return r.writeAuditJSON(w, format)
 		}
@@ -94,7 +104,9 @@ func (r *Report) Write(w io.Writer, format Format) error {
 	case GitHub:
 		out = r.github()
 	case Markdown:
-		out = r.markdown()
+		out = r.Markdown(maxMarkdown)
+	case HTML:
+		out = r.html()
 	default:
 		out = r.text()
 	}
@@ -156,9 +168,11 @@ const maxText = 600
 // safe masks before it clips, since half a secret would not be recognised.
 func safe(s string) string { return inert(text.Clip(detect.Redact(s), maxText)) }
 
-// inert also breaks up the commands that GitHub's and Azure's runners obey anywhere in a line of a log.
-func inert(s string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text.Inert(s), "##[", `##\[`), "##vso[", `##vso\[`)
+func inert(s string) string { return defuse(text.Inert(s)) }
+
+// defuse breaks up the commands that GitHub's and Azure's runners obey anywhere in a line of a log.
+func defuse(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(s, "##[", `##\[`), "##vso[", `##vso\[`)
 }
 
 // notRun names the checks that gave no answer, a line for each reason.

@@ -47,7 +47,10 @@ func written(t *testing.T, r *report.Report, format report.Format) []byte {
 
 func TestFormats(t *testing.T) {
 	for _, format := range report.Formats() {
-		testkit.Golden(t, "testdata/"+string(format)+".golden", written(t, sample(t), format))
+		// A browser tests the page, in e2e.
+		if format != report.HTML {
+			testkit.Golden(t, "testdata/"+string(format)+".golden", written(t, sample(t), format))
+		}
 	}
 }
 

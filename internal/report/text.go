@@ -11,8 +11,27 @@ import (
 // No line begins with foreign text, which a CI runner would read as a command after "::".
 func (r *Report) text() string {
 	var b strings.Builder
+	if r.writeChange(&b); r.Command == Diff {
+		return b.String()
+	}
+	b.WriteString(r.findingsText(false))
+	if inherited := r.findingsText(true); inherited != "" {
+		fmt.Fprintf(&b, "%s:\n\n%s", inheritedHeading, inherited)
+	}
+	r.writeScores(&b)
+	for _, line := range append(r.notRun(), r.summary()) {
+		fmt.Fprintln(&b, line)
+	}
+	return b.String()
+}
+
+func (r *Report) findingsText(inherited bool) string {
+	var b strings.Builder
 	for _, p := range r.Projects {
 		for i, f := range shown(p.Findings, r.textPrefix(p)) {
+			if f.Inherited != inherited {
+				continue
+			}
 			number := strconv.Itoa(f.Span.Line)
 			gutter := strings.Repeat(" ", len(number))
 			fmt.Fprintf(&b, "%s[%s]: %s\n%s--> %s\n", f.Level, f.Rule.ID, f.Message, gutter, inert(f.Span.String()))
@@ -22,10 +41,6 @@ func (r *Report) text() string {
 			}
 			fmt.Fprintf(&b, "%s = help: %s\n\n", gutter, f.Fix)
 		}
-	}
-	r.writeScores(&b)
-	for _, line := range append(r.notRun(), r.summary()) {
-		fmt.Fprintln(&b, line)
 	}
 	return b.String()
 }

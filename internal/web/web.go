@@ -47,6 +47,9 @@ type Request struct {
 	URL    string
 	Header http.Header
 	Body   []byte
+	// Method replaces the POST of a request with a body. Once says that it is not safe to send again.
+	Method string
+	Once   bool
 	// Limit bounds the reply. Zero means [DefaultLimit].
 	Limit int64
 	// Patience is how long the service may stay silent. Zero means [Patience].
@@ -120,7 +123,7 @@ func Do(ctx context.Context, r Request) (*Response, error) {
 		if err == nil {
 			return response, nil
 		}
-		if wait, again := retryAfter(err, attempt, backoff); again {
+		if wait, again := retryAfter(err, attempt, backoff); again && !r.Once {
 			select {
 			case <-time.After(wait):
 				continue
@@ -184,7 +187,7 @@ func (r Request) send(ctx context.Context) (_ *Response, err error) {
 
 	method := http.MethodGet
 	if r.Body != nil {
-		method = http.MethodPost
+		method = cmp.Or(r.Method, http.MethodPost)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, r.URL, bytes.NewReader(r.Body))
 	if err != nil || request.URL.Scheme != "https" && request.URL.Scheme != "http" {
