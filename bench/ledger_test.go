@@ -152,3 +152,20 @@ func BenchmarkLedgerSize(b *testing.B) {
 		b.ReportMetric(float64(pack()-before)/(commits*calls), "bytes/call")
 	}
 }
+
+// BenchmarkPage is 'verify --base --format html' over a million receipts, against 'receipts verify' of them.
+func BenchmarkPage(b *testing.B) {
+	p := newLedgerProject(b, testkit.NewUser(b, mcpgate(b)))
+	p.fill(1_000_000)
+	var size, peak int64
+	compare(b, func() { p.Run(mcpgate(b), "receipts", "verify", "receipts") }, func() {
+		cmd := p.Command(mcpgate(b), "verify", "--offline", "--base", "HEAD", "--format", "html")
+		page, err := cmd.Output()
+		if err != nil || !strings.Contains(string(page), "1000000 calls") {
+			b.Fatalf("%v\n%s", err, page)
+		}
+		size, peak = int64(len(page)), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	})
+	b.ReportMetric(float64(size)/1024, "page-KB")
+	b.ReportMetric(float64(peak)/1024, "peak-MB")
+}

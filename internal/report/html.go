@@ -95,8 +95,8 @@ func (r *Report) html() string {
 			body.printf(`<section id="%s"><h2>%s</h2>%s</section>`, id, title, markup(p.String()))
 		}
 	}
-	section("Changes", r.changesHTML)
 	section("Findings", r.findingsHTML)
+	section("Changes", r.changesHTML)
 	section("Diffs", r.diffsHTML)
 	section("Servers", r.serversHTML)
 	section("Ledger", r.ledgersHTML)
