@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpgate/mcpgate/gate"
 	"github.com/mcpgate/mcpgate/internal/project"
 	"github.com/mcpgate/mcpgate/internal/report"
 	"github.com/mcpgate/mcpgate/internal/workspace"
@@ -20,6 +21,7 @@ func init() { register(inProject, verifyCommand) }
 
 func verifyCommand(a *app) *cobra.Command {
 	var g gateFlags
+	var live bool
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Check that the lock, client configs, policy and ledger are what they claim to be",
@@ -33,10 +35,16 @@ func verifyCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if live {
+				g.Suite = gate.Verify | gate.Live
+			}
 			return a.verify(cmd.Context(), p, g.VerifyOptions, format)
 		},
 	}
 	g.add(cmd)
+	cmd.Flags().BoolVar(&live, "live", false, "also start each server, confined, and compare its surface with the lock's")
+	cmd.MarkFlagsMutuallyExclusive("live", "offline")
+	cmd.MarkFlagsMutuallyExclusive("live", "staged")
 	return cmd
 }
 

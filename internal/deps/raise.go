@@ -1,11 +1,15 @@
 package deps
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/internal/version"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -18,13 +22,28 @@ func (r Request) raised(ctx context.Context) ([]byte, error) {
 	if r.Kind == lock.PyPI {
 		return raiseRequirements(r.Previous, r.Raises), nil
 	}
-	// npm forces an override on everything. Resolving again without it undoes those that break a range.
+	var previous struct {
+		Packages map[string]struct {
+			Plain    map[string]string `json:"dependencies"`
+			Optional map[string]string `json:"optionalDependencies"`
+			Peer     map[string]string `json:"peerDependencies"`
+		} `json:"packages"`
+	}
+	if r.Previous == nil || json.Unmarshal(text.Decode(r.Previous), &previous) != nil {
+		return nil, nil //nolint:nilerr // with nothing to raise, the tree is resolved afresh
+	}
+	// npm forces an override on every package, and keeps the result, so only those that fit are made.
 	forced := r
 	forced.Raises, forced.overrides = nil, map[string]string{}
-	tree, _ := Parse("package-lock.json", r.Previous)
 	for _, raise := range r.Raises {
-		// npm refuses to override what the root asks for.
-		if tree == nil || tree.Direct(raise.Name) == nil {
+		fits := previous.Packages[""].Plain[raise.Name] == "" // npm will not override what the root asks for
+		for _, p := range previous.Packages {
+			if asked := cmp.Or(p.Optional[raise.Name], p.Plain[raise.Name], p.Peer[raise.Name]); asked != "" {
+				allowed, ok := version.NPM(asked)
+				fits = fits && ok && (allowed.Has(raise.To) || !allowed.Has(raise.From))
+			}
+		}
+		if fits {
 			forced.overrides[raise.Name+"@"+raise.From] = raise.To
 		}
 	}

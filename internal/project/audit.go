@@ -42,16 +42,9 @@ func (p *Project) gather(ctx context.Context, in *gate.Input) error {
 			before[s.Name] = s
 		}
 	}
-	informants, client := p.informants(ctx, in.Offline), registry.New(nil)
+	informants, client := newInformants(ctx, p.Root, in.Offline), registry.New(nil)
 	for _, s := range in.Head.Subjects {
 		old := before[s.Name]
-		// The head's own record could have been lowered to hide a drop. mcpm's counts a listing, of which the gate does not ask.
-		if old != nil && old.Previous != nil {
-			s.Previous = old.Previous
-		}
-		if s.Entry.Spec == "" {
-			s.Previous = nil
-		}
 		if in.Offline || s.Server.Unmanaged != "" {
 			continue
 		}
@@ -71,11 +64,18 @@ func (p *Project) gather(ctx context.Context, in *gate.Input) error {
 	}
 	running.Wait()
 	for _, s := range in.Head.Subjects {
+		old := before[s.Name]
 		if e := in.Evidence[s.Name]; e != nil {
 			date(s, e.Release, e.Listing)
-			if old := before[s.Name]; old != nil && old.Entry.Version == s.Entry.Version && old.Entry.Deps == s.Entry.Deps {
+			if old != nil && old.Entry.Version == s.Entry.Version && old.Entry.Deps == s.Entry.Deps {
 				date(old, e.Release, e.Listing)
 			}
+		}
+		switch {
+		case s.Entry.Spec == "": // mcpm's score counts a listing, of which the gate does not ask
+			s.Previous = nil
+		case old != nil && old.Entry.Spec != "": // a recorded score could have been lowered, to hide a drop
+			s.Previous = old.Record(old.Assess(in.InEffect(), in.Now))
 		}
 	}
 	return nil

@@ -40,7 +40,7 @@ func (p *Project) sight(ctx context.Context, side *gate.Side) []*gate.Sighting {
 }
 
 func (p *Project) captureLive(ctx context.Context, files lock.Files, pinned *lock.Pinned) (*lock.Surface, error) {
-	request := launch.Request{Root: p.Root, Files: files, Pinned: pinned, Progress: p.Progress}
+	request := launch.Request{Root: p.Root, Files: files, Pinned: pinned, Confine: launch.Forced, Progress: p.Progress}
 	ready, err := launch.Prepare(ctx, request)
 	if err == nil && pinned.Artifact.RegistryType == lock.OCI {
 		err = launch.Install(ctx, request) // or the pull would count against the time to answer

@@ -135,7 +135,7 @@ func (p *Project) planLock(ctx context.Context, files lock.Files, stack lock.Sta
 	}
 	l := &locker{
 		Project: p, LockOptions: opts, files: files, manifest: stack.Manifest, npmrc: npmrc, registry: registry.New(npmrc),
-		informants: p.informants(ctx, opts.Offline), now: time.Now(), processes: make(chan struct{}, max(4, runtime.NumCPU())),
+		informants: newInformants(ctx, p.Root, opts.Offline), now: time.Now(), processes: make(chan struct{}, max(4, runtime.NumCPU())),
 	}
 	l.provenance = provenance.New(ctx, l.registry)
 	var jobs []*lockJob

@@ -30,10 +30,10 @@ type informants struct {
 	scanner *trust.Scanner
 }
 
-func (p *Project) informants(ctx context.Context, offline bool) informants {
+func newInformants(ctx context.Context, root string, offline bool) informants {
 	i := informants{osv: osv.New(offline)}
 	if !offline {
-		i.scanner = trust.NewScanner(ctx, p.Root)
+		i.scanner = trust.NewScanner(ctx, root)
 	}
 	return i
 }
@@ -169,7 +169,7 @@ type screening struct {
 }
 
 func (p *Project) screen(ctx context.Context, stack lock.Stack, files workspace.Overlay, opts UpOptions) (*screening, error) {
-	m, informants, now := stack.Manifest, p.informants(ctx, opts.Offline), time.Now()
+	m, informants, now := stack.Manifest, newInformants(ctx, p.Root, opts.Offline), time.Now()
 	result := &screening{blocked: map[string]error{}}
 	var mu sync.Mutex
 	var running sync.WaitGroup

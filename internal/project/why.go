@@ -56,7 +56,8 @@ func (p *Project) Assess(ctx context.Context, name string, server *lock.Server, 
 	if _, unpinned := stack.Pinned(name, ""); server == nil && unpinned == nil {
 		s, err = a.locked(ctx, p.Files(), stack, offline)
 	} else {
-		if server == nil && m.Servers[name] == nil && !strings.Contains(name, "/") && len(m.Servers) > 0 {
+		// Every name in the MCP Registry has a slash.
+		if mistyped := m.Servers[name] == nil && !strings.Contains(name, "/") && len(m.Servers) > 0; server == nil && (mistyped || errors.Is(unpinned, lock.ErrUnmanaged)) {
 			return nil, unpinned
 		}
 		if server != nil || m.Servers[name] == nil {
@@ -70,7 +71,11 @@ func (p *Project) Assess(ctx context.Context, name string, server *lock.Server, 
 	if err != nil {
 		return nil, err
 	}
-	informants, now := p.informants(ctx, offline), time.Now()
+	root := p.Root
+	if m.Doc == nil {
+		root = "" // it may well be the home folder, where scanners are installed
+	}
+	informants, now := newInformants(ctx, root, offline), time.Now()
 	if informants.advise(ctx, s); s.Err != nil {
 		a.NotRun = append(a.NotRun, text.FirstLine(s.Err.Error()))
 	} else if why := s.Unscanned(); why != "" {

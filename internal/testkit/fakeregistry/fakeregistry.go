@@ -3,6 +3,7 @@
 package fakeregistry
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
@@ -13,6 +14,7 @@ import (
 	"net/http/httptest"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,7 +38,7 @@ type Release struct {
 	Status string
 	// Tag is the npm tag that points to it. Empty means latest, which goes to the last one published.
 	Tag string
-	// Needs names npm dependencies, at any version.
+	// Needs names npm dependencies, as NAME or NAME@RANGE.
 	Needs []string
 	// Bins names an npm package's programs. Nil means one, named like the package.
 	Bins          []string
@@ -165,6 +167,9 @@ func (r Release) bytes() []byte {
 	return r.Content
 }
 
+// Integrity is an npm release's hash.
+func (r Release) Integrity() string { return integrity(r.bytes()) }
+
 func (r Release) published() time.Time {
 	if r.Age == 0 {
 		return time.Now().AddDate(-1, 0, 0).UTC().Truncate(time.Second)
@@ -200,8 +205,9 @@ func (s *Server) packument(w http.ResponseWriter, _ *http.Request, releases []Re
 		for _, bin := range r.Bins {
 			v.Bin[bin] = bin + ".js"
 		}
-		for _, name := range r.Needs {
-			v.Dependencies[name] = "*"
+		for _, need := range r.Needs {
+			name, asked, _ := strings.Cut(need[1:], "@")
+			v.Dependencies[need[:1]+name] = cmp.Or(asked, "*")
 		}
 		if r.Tag == "" {
 			r.Tag = "latest"
