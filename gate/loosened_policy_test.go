@@ -43,7 +43,7 @@ func TestEveryPolicyKeyCanBeLoosened(t *testing.T) {
 		"requireHook": {"true", ""}, "blockOnScoreDrop": {"true", "false"}, "blockInstallScripts": {"true", ""},
 		"checkShadowing": {"true", ""}, "frozen": {"true", ""}, "requireProvenance": {"true", ""},
 		"minTrustScore": {"60", "10", ""}, "minReleaseAgeHours": {"48", "1", ""}, "allowUrlServers": {"false", "", "true"},
-		"maxSeverity": {"none", "high", ""}, "allow": {"[]", "[a]", "[a, b]", ""}, "deny": {"[a, b]", "[b]", ""},
+		"maxSeverity": {"none", "medium", "", "high"}, "allow": {"[]", "[a]", "[a, b]", ""}, "deny": {"[a, b]", "[b]", ""},
 		"confine": {"required", "true", ""},
 	}
 	for field := range reflect.TypeFor[lock.Policy]().Fields() {
