@@ -68,8 +68,8 @@ func (p *Project) activate(ctx context.Context, stack lock.Stack, opts UpOptions
 
 func (p *Project) activateServer(ctx context.Context, stack lock.Stack, name string, opts UpOptions) (Activation, error) {
 	a := Activation{Name: name, State: Skipped}
-	if err := opts.blocked[name]; err != nil {
-		return Activation{Name: name, State: Blocked, Problem: err.Error()}, nil
+	if refusal, blocked := opts.blocked[name]; blocked {
+		return Activation{Name: name, State: Blocked, Problem: refusal.Error()}, nil
 	}
 	server := stack.Manifest.Servers[name]
 	if server.Unmanaged != "" || !server.Guarded() || opts.NoGuard || !server.InProfile(opts.Profile) {

@@ -75,7 +75,7 @@ func TestTyposquats(t *testing.T) {
 		"npm @modelcontextprotoco1/server-filesystem":   filesystem,
 		"npm @model-context-protocol/server-filesystem": filesystem,
 		"npm modelcontextprotocol-server-filesystem":    filesystem,
-		"npm @playright/mcp":                            "@playwright/mcp",
+		"npm @playwriht/mcp":                            "@playwright/mcp",
 		"npm mcp-rernote":                               "mcp-remote",
 		"pypi mcp-server-fecth":                         "mcp-server-fetch",
 		"pypi mcp-server-gitt":                          "mcp-server-git",
