@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -58,7 +59,7 @@ func parseYAML(file string, data []byte) (*Doc, error) {
 		case errors.Is(err, io.EOF):
 			return doc, nil
 		case err != nil:
-			return nil, doc.syntaxError(err)
+			return nil, doc.syntaxError(data, err)
 		case isNull(node.Content[0]):
 		case seen:
 			return nil, finding.BadInput(doc.span(node.Content[0]), "a second YAML document begins here", "remove the '---' above it")
@@ -68,14 +69,37 @@ func parseYAML(file string, data []byte) (*Doc, error) {
 	}
 }
 
-// syntaxError places one of yaml.v3's errors, which give their line only as text.
-func (d *Doc) syntaxError(err error) error {
-	span := finding.Span{File: d.file, Line: 1}
-	cause := strings.TrimPrefix(err.Error(), "yaml: ")
-	if _, scanErr := fmt.Sscanf(cause, "line %d:", &span.Line); scanErr == nil {
+// syntaxError places a fault on the first line at whose end the text shows it. The line that yaml.v3
+// gives is that of the enclosing block, at times less one.
+func (d *Doc) syntaxError(data []byte, fault error) error {
+	var ends []int
+	end := 0
+	for line := range bytes.Lines(data) {
+		end += len(line)
+		ends = append(ends, end)
+	}
+	index := sort.Search(len(ends)-1, func(i int) bool {
+		for decoder := yaml.NewDecoder(bytes.NewReader(data[:ends[i]])); ; {
+			if err := decoder.Decode(new(yaml.Node)); err != nil {
+				return err.Error() == fault.Error()
+			}
+		}
+	})
+	hint := "indent with spaces, and quote a value that holds ': ', begins with @, *, > or {, or has ${…} inside brackets"
+	if before := data[:ends[index]-1]; bytes.ContainsRune(data[bytes.LastIndexByte(before, '\n')+1:ends[index]], '\u00a0') {
+		hint = "replace the no-break space on this line with an ordinary one"
+	}
+	_, cause := splitYAMLError(fault)
+	return finding.BadInput(finding.Span{File: d.file, Line: index + 1}, cause, hint)
+}
+
+// splitYAMLError takes apart one of yaml.v3's errors, which give their line only as text.
+func splitYAMLError(err error) (line int, cause string) {
+	line, cause = 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	if _, scanErr := fmt.Sscanf(cause, "line %d:", &line); scanErr == nil {
 		_, cause, _ = strings.Cut(cause, ": ")
 	}
-	return finding.BadInput(span, "broken YAML: "+cause, "indent with spaces, and quote a value that holds ': ' or begins with @, *, > or {")
+	return line, "broken YAML: " + cause
 }
 
 func decode[T any](doc *Doc, into *T, strict bool) error {
@@ -85,7 +109,8 @@ func decode[T any](doc *Doc, into *T, strict bool) error {
 		return errors.Join(c.errs...)
 	}
 	if err := doc.root.Decode(into); err != nil {
-		return doc.syntaxError(err)
+		line, cause := splitYAMLError(err)
+		return finding.BadInput(finding.Span{File: doc.file, Line: line}, cause, "write the values out in full, without tags or aliases")
 	}
 	return nil
 }

@@ -84,11 +84,16 @@ func FirstLine(s string) string {
 }
 
 // Nearest returns the known word that is closest to word, ignoring case, or "" if none is known.
+// One that word begins, as "claude" does "claude-code", is closer than any but a slip of one letter.
 func Nearest(word string, known []string) string {
 	word = strings.ToLower(Clip(word, 256))
 	nearest, least := "", 0
 	for _, k := range known {
-		if d := levenshtein.ComputeDistance(word, strings.ToLower(k)); nearest == "" || d < least {
+		d := levenshtein.ComputeDistance(word, strings.ToLower(k))
+		if len(word) > 2 && strings.HasPrefix(strings.ToLower(k), word) {
+			d = min(d, 2)
+		}
+		if nearest == "" || d < least {
 			nearest, least = k, d
 		}
 	}
