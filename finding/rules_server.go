@@ -18,7 +18,7 @@ var (
 		ID: "client-entry-undeclared", Level: Error, OWASP: "MCP09",
 		Summary: "A client has an entry that the manifest does not declare for it.",
 		Risk:    "The server runs with no lock, no review of its surface and no guard.",
-		Fix:     "declare the server in the manifest and run 'mcpgate up', or remove the entry with 'mcpgate up --strict'",
+		Fix:     "adopt it with 'mcpgate init --force', or remove it with 'mcpgate up --strict'",
 	})
 	PlaintextSecret = define(Rule{
 		ID: "plaintext-secret", Level: Error, OWASP: "MCP01",

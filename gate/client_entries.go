@@ -36,7 +36,7 @@ func checkClientEntries(p *Pass) error {
 			}
 			f = finding.ClientEntryMissing.At(d.Span, "%s has no entry for %q", d.File, d.Server)
 		case clients.Edited:
-			f = finding.ClientEntryEdited.At(d.Span, "the %s of entry %q differs from what the lock gives", d.Field, d.Name)
+			f = finding.ClientEntryEdited.At(d.Span, "entry %q differs from what the lock gives, in %q", d.Name, d.Field)
 		case clients.Disabled:
 			f = finding.ClientEntryEdited.At(d.Span, "server %q is disabled, but this entry would start it", d.Server)
 		case clients.Inexpressible:

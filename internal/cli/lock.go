@@ -58,12 +58,17 @@ func lockCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// warn indents the further lines of a warning, so that foreign text cannot pass for a message of ours.
+func (a *app) warn(warning string) {
+	for line := range strings.SplitSeq("warning: "+strings.ReplaceAll(warning, "\n", "\n  "), "\n") {
+		a.progressf("%s", line)
+	}
+}
+
 func (a *app) printLock(result *project.LockResult, dryRun bool) {
 	for _, o := range result.Servers {
 		for _, warning := range o.Warnings {
-			for line := range strings.SplitSeq("warning: "+o.Name+": "+strings.ReplaceAll(warning, "\n", "\n  "), "\n") {
-				a.progressf("%s", line)
-			}
+			a.warn(o.Name + ": " + warning)
 		}
 	}
 	if result.Err() != nil {

@@ -109,7 +109,7 @@ func (a *app) printUp(result *project.UpResult, opts project.UpOptions) {
 	}
 	a.printEntries(result.Entries, opts.DryRun)
 	for _, warning := range result.Warnings {
-		a.progressf("warning: %s", warning)
+		a.warn(warning)
 	}
 	count := map[project.Readiness]int{}
 	for _, s := range result.Servers {

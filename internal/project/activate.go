@@ -15,6 +15,7 @@ import (
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/launch"
 	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -165,6 +166,37 @@ func (p *Project) rememberDirectEntries(stack lock.Stack, opts UpOptions) error 
 		}
 	}
 	return nil
+}
+
+// committed returns the stack at HEAD, or nil if there is none that can be read.
+func (p *Project) committed(ctx context.Context) *lock.Stack {
+	g, err := workspace.OpenGit(ctx, p.Root)
+	if err != nil {
+		return nil
+	}
+	defer g.Close()
+	files, err := g.Commit(ctx, "HEAD")
+	if err != nil {
+		return nil
+	}
+	stack, err := lock.Load(files, p.Manifest)
+	if err != nil {
+		return nil
+	}
+	return &stack
+}
+
+// renderedFrom returns the entries that are exactly what 'up' writes for a stack, which may be nil.
+// They are ours even in a clone where 'up' has never run.
+func (p *Project) renderedFrom(configs clients.Configs, stack *lock.Stack) map[*clients.Entry]bool {
+	if stack == nil {
+		return nil
+	}
+	ours := map[*clients.Entry]bool{}
+	for _, d := range p.compare(configs, *stack, UpOptions{NoGuard: true}) {
+		ours[d.Entry] = d.Kind == clients.Match
+	}
+	return ours
 }
 
 // wrote reports whether this user's 'up' once left exactly this entry.

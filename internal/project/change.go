@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/mcpgate/mcpgate/gate"
 	"github.com/mcpgate/mcpgate/internal/change"
@@ -28,10 +27,6 @@ func (p *Project) Change(ctx context.Context, opts VerifyOptions) (*report.Proje
 	}
 	out := &report.Project{Manifest: p.Manifest, Prefix: g.Prefix}
 	return out, addChange(in, opts, out)
-}
-
-func (p *Project) errAbsent() error {
-	return fmt.Errorf("no %s in %s\nhint: run 'mcpgate init'", p.Manifest, p.Root)
 }
 
 // addChange adds the change, if there is a base, and the inventory, if it is asked for.

@@ -38,9 +38,13 @@ func (p *Project) Load() (lock.Stack, error) {
 	if errors.Is(err, fs.ErrNotExist) && p.Global {
 		return stack, errNoPersonalStack
 	} else if errors.Is(err, fs.ErrNotExist) {
-		return stack, fmt.Errorf("no %s in %s\nhint: run 'mcpgate init'", p.Manifest, p.Root)
+		return stack, p.errAbsent()
 	}
 	return stack, err
+}
+
+func (p *Project) errAbsent() error {
+	return fmt.Errorf("no %s in %s\nhint: run 'mcpgate init', or name the project's folder with -C", p.Manifest, p.Root)
 }
 
 // exclusive makes other writing commands wait, so that two at once lose neither's change.

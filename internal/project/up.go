@@ -36,6 +36,8 @@ type UpOptions struct {
 
 	// blocked holds, by name, why the policy rules a server out.
 	blocked map[string]error
+	// committed is the stack at HEAD, if there is one.
+	committed *lock.Stack
 }
 
 // An UpResult says what [Project.Up] did or, in a dry run, would do.
@@ -74,6 +76,7 @@ func (p *Project) Up(ctx context.Context, opts UpOptions) (*UpResult, error) {
 	}
 	files := workspace.Overlay{Base: p.Files()}
 	stale := staleness(stack, files)
+	var lockWarnings []string
 	switch {
 	case stale == "":
 	case opts.Frozen || stack.Manifest.Policy.Frozen:
@@ -88,6 +91,11 @@ func (p *Project) Up(ctx context.Context, opts UpOptions) (*UpResult, error) {
 			return nil, err
 		}
 		stack.Lock, files.Changes = locked.Lock, locked.Changes
+		for _, o := range locked.Servers {
+			for _, warning := range o.Warnings {
+				lockWarnings = append(lockWarnings, o.Name+": "+warning)
+			}
+		}
 	}
 	if err := requireAllProvenance(stack, opts.Profile); err != nil {
 		return nil, err
@@ -96,12 +104,12 @@ func (p *Project) Up(ctx context.Context, opts UpOptions) (*UpResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts.blocked = screened.blocked
+	opts.blocked, opts.committed = screened.blocked, p.committed(ctx)
 	result, err := p.planUp(stack, files, opts)
 	if err != nil {
 		return nil, err
 	}
-	result.Warnings, result.shadowed = append(result.Warnings, screened.warnings...), screened.shadowed && opts.RequireValues
+	result.Warnings, result.shadowed = slices.Concat(lockWarnings, result.Warnings, screened.warnings), screened.shadowed && opts.RequireValues
 	if result.Stale = stale; !opts.DryRun {
 		if err := safefile.Apply(p.Root, slices.Concat(files.Changes, result.Changes)); err != nil {
 			return nil, err
@@ -167,9 +175,10 @@ func (p *Project) planUp(stack lock.Stack, files lock.Files, opts UpOptions) (*U
 		return opts.blocked[d.Server] != nil && d.Kind != clients.Stale && d.Kind != clients.Disabled
 	})
 	var undeclared []clients.Difference
+	ours := p.renderedFrom(configs, opts.committed)
 	for i, d := range result.Entries {
 		switch {
-		case d.Kind == clients.Undeclared && p.wrote(d.Entry):
+		case d.Kind == clients.Undeclared && (ours[d.Entry] || p.wrote(d.Entry)):
 			result.Entries[i].Kind = clients.Stale
 		case d.Kind == clients.Undeclared:
 			undeclared = append(undeclared, d)
