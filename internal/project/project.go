@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/safefile"
@@ -54,5 +55,12 @@ func (p *Project) exclusive() (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	return safefile.Lock(path)
+	if unlock, err = safefile.Lock(path); err != nil {
+		return nil, err
+	}
+	// What a killed command left would otherwise go into the next commit.
+	for _, dir := range p.glob(".", ".*", ".github/hooks", lock.SurfaceDir, lock.DepsDir+"/*") {
+		safefile.Sweep(filepath.Join(p.Root, dir), 0)
+	}
+	return unlock, nil
 }

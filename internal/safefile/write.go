@@ -128,7 +128,7 @@ func stage(path string, c Change) (temp string, err error) {
 	if err := os.MkdirAll(dir, dirMode); err != nil {
 		return "", err
 	}
-	sweep(dir)
+	Sweep(dir, time.Minute)
 	old, statErr := os.Stat(path)
 	if statErr == nil {
 		mode = old.Mode().Perm()
@@ -145,14 +145,14 @@ func stage(path string, c Change) (temp string, err error) {
 	return temp, errors.Join(err, f.Sync(), f.Close())
 }
 
-// sweep removes the temporary files of writers that were killed.
-func sweep(dir string) {
+// Sweep removes the temporary files of writers that were killed. One younger than age may be in use.
+func Sweep(dir string, age time.Duration) {
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
 		if !strings.HasPrefix(e.Name(), tempPrefix) {
 			continue
 		}
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) >= age {
 			_ = os.Remove(filepath.Join(dir, e.Name()))
 		}
 	}
