@@ -2,7 +2,7 @@
 //
 // It knows the runners (npx, uvx, docker run and their kin) and looks through the wrappers around
 // them. What a manifest could not start as the client did becomes unmanaged, with the reason.
-// It runs nothing, and copies no literal secret.
+// It runs nothing, and puts no literal secret in the manifest.
 package adopt
 
 import (
@@ -25,6 +25,9 @@ type Place struct {
 	Files lock.Files
 	// Root and Home are absolute. Paths under them are written with variables, for other machines.
 	Root, Home string
+	// MoveLiterals takes literal secrets out of the entries, into [Plan.Secrets]. MoveMCPM does that
+	// only for references to mcpm's store.
+	MoveLiterals, MoveMCPM bool
 }
 
 // A candidate is one entry, as a manifest would have it.
@@ -37,6 +40,9 @@ type candidate struct {
 	// problem is why the entry must stay unmanaged, and notes are what will differ if it does not.
 	problem string
 	notes   []string
+	// secrets were taken out of the entry. movable says that they could have been, and were not.
+	secrets map[string]string
+	movable bool
 }
 
 // refuse keeps the first reason.
@@ -51,10 +57,7 @@ func (c *candidate) notef(format string, args ...any) {
 func recognise(e *clients.Entry, at Place) *candidate {
 	c := &candidate{entry: e, label: Row{Name: e.Name, Disabled: e.Disabled}}
 	client := e.Config.Clients[0]
-	for _, s := range e.Secrets() {
-		c.refuse("its entry holds a literal %s, in %s", s.Kind, s.Where)
-		c.notef("%s: %s; revoke it if it was ever committed, and run 'mcpgate init --force'", s.Span, s.Step)
-	}
+	c.takeSecrets(at)
 	if e.Ignored != "" {
 		c.refuse("%s", e.Ignored)
 	}

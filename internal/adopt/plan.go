@@ -19,6 +19,10 @@ type Plan struct {
 	Found []Row
 	// Adopted holds the servers that were made from entries, each with what its users should know.
 	Adopted map[string][]string
+	// Secrets holds, by server and variable, the values to store before the entries are rewritten.
+	Secrets map[string]map[string]string
+	// Movable says that [Place.MoveLiterals] would let more servers be managed.
+	Movable bool
 }
 
 // Into adds the configs' entries to a stack's manifest, which it changes. An entry that the stack
@@ -49,7 +53,7 @@ func Into(stack lock.Stack, configs clients.Configs, at Place) (*Plan, error) {
 		return nil, errors.Join(errs...)
 	}
 	listClients(m, configs)
-	plan := &Plan{Manifest: m, Found: rows(all), Adopted: map[string][]string{}}
+	plan := &Plan{Manifest: m, Found: rows(all), Adopted: map[string][]string{}, Secrets: map[string]map[string]string{}}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		replaced := release(m, name, byName[name])
 		for _, g := range groups(byName[name], m.Clients) {
@@ -114,6 +118,10 @@ func release(m *lock.Manifest, name string, entries []*candidate) (replaced *loc
 
 func (p *Plan) add(entryName string, g *group, replaced *lock.Server, reserved map[string][]*candidate) {
 	m, s := p.Manifest, g.server()
+	moved, agree := g.sharedSecrets()
+	if !agree || len(moved) > 0 && !s.Guarded() {
+		s = &lock.Server{Unmanaged: "its entries hold secrets that 'mcpgate run' could not supply as they are"}
+	}
 	ids := slices.Sorted(maps.Keys(g.clients))
 	if !slices.Equal(ids, slices.Sorted(slices.Values(m.Clients))) {
 		s.Clients = ids
@@ -127,7 +135,7 @@ func (p *Plan) add(entryName string, g *group, replaced *lock.Server, reserved m
 	}
 	var notes []string
 	for _, c := range g.members {
-		notes = append(notes, c.notes...)
+		notes, p.Movable = append(notes, c.notes...), p.Movable || c.movable
 	}
 	if !s.Guarded() {
 		notes = append(notes, "the client signs in to it, so it is pinned with 'guard: false' and not relayed; to guard it, see 'mcpgate login --help'")
@@ -140,4 +148,7 @@ func (p *Plan) add(entryName string, g *group, replaced *lock.Server, reserved m
 		s.As = entryName
 	}
 	m.Servers[name], p.Adopted[name] = s, slices.Compact(notes)
+	if s.Unmanaged == "" && len(moved) > 0 {
+		p.Secrets[name] = moved
+	}
 }

@@ -69,12 +69,14 @@ const (
 	underPolicy   place = "policy"
 	underReceipts place = "receipts"
 	underKeys     place = "keys"
+	underSecrets  place = "secrets"
 )
 
 var parents = []struct {
 	name, heading place
 	short         string
 }{
+	{underSecrets, inServers, "Keep servers' secrets, encrypted, outside the repository"},
 	{underGuard, inRuntime, "Inspect and control the relay between clients and servers"},
 	{underHooks, inPolicy, "Install or remove the git hook and the agents' hooks"},
 	{underPolicy, inPolicy, "Write, check and explain the Cedar policy"},

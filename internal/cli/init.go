@@ -35,6 +35,12 @@ func initCommand(a *app) *cobra.Command {
 			}
 			p := &project.Project{Root: root, Manifest: lock.ManifestName, Progress: a.progressf}
 			plan, err := p.PlanInit(opts)
+			// Not under --yes: it takes the secret away from everyone else who uses these configs.
+			if err == nil && plan.Movable && !yes && !dryRun && !asJSON &&
+				a.confirm(false, "Some entries hold secrets. Move them out of the configs, into your own encrypted store?") {
+				opts.MoveSecrets = true
+				plan, err = p.PlanInit(opts)
+			}
 			if err != nil {
 				return err
 			}
@@ -76,6 +82,7 @@ func initCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVarP(&yes, "yes", "y", false, "carry out the plan without asking")
 	flags.BoolVar(&opts.Force, "force", false, "adopt into a manifest that exists, keeping its servers, policy and comments")
+	flags.BoolVar(&opts.MoveSecrets, "move-secrets", false, "move literal secrets out of the configs, into your own encrypted store")
 	flags.BoolVar(&opts.NoHooks, "no-hooks", false, "install neither the agents' hooks nor the git hook")
 	flags.BoolVar(&opts.Offline, "offline", false, "open no socket; a server that needs a registry stays unmanaged")
 	flags.BoolVar(&dryRun, "dry-run", false, "show the plan; write and start nothing")

@@ -35,8 +35,10 @@ func upCommand(a *app) *cobra.Command {
 					return opts.DryRun || a.confirmRemoval(yes, undeclared)
 				}
 			}
-			if secrets != "" {
-				a.progressf("warning: --secrets is not enforced by this version; no secret is written to any file")
+			if secrets != "" && secrets != "keychain" && secrets != "plaintext" {
+				return errors.New("--secrets is keychain or plaintext")
+			} else if secrets == "plaintext" {
+				a.progressf("warning: no secret is written to a config; use 'mcpgate secrets set', the environment or .env")
 			}
 			p, err := a.project(file)
 			if err != nil {
@@ -73,7 +75,7 @@ func upCommand(a *app) *cobra.Command {
 	flags.BoolVar(&opts.Offline, "offline", false, "use no network; leave installs to the first launch")
 	flags.BoolVarP(&yes, "yes", "y", false, "answer yes to every question")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
-	flags.StringVar(&secrets, "secrets", "", "mcpm's `MODE`; not enforced")
+	flags.StringVar(&secrets, "secrets", "", "mcpm's `MODE`; secrets always go to the encrypted store")
 	flags.BoolVar(&opts.CheckShadowing, "check-shadowing", false, "warn of tool names that two servers share; with --ci, fail")
 	flags.Bool("allow-unguarded", false, "mcpm's flag; not needed, since remote servers are guarded too")
 	return cmd

@@ -31,14 +31,12 @@ func (e *Entry) Secrets() []Secret {
 		if len(found) == 0 {
 			continue
 		}
-		where, name := v.field, e.Name+"_TOKEN"
+		where, name := v.field, e.SecretVariable()
 		if v.name != v.field && v.name != "" {
 			where += " " + detect.Redact(v.name)
 		}
 		if v.field == e.Config.Clients[0].envKey && lock.IsVariableName(v.name) {
 			name = v.name
-		} else if name = strings.TrimPrefix(lock.InputVariable(name), lock.InputVariable("")); !lock.IsVariableName(name) {
-			name = "MCP_" + name
 		}
 		step := fmt.Sprintf("set %s in your environment, and name it in env_vars or bearer_token_env_var in place of the value", name)
 		if reference, err := e.Config.Clients[0].write(variable(name)); err == nil {
@@ -47,4 +45,13 @@ func (e *Entry) Secrets() []Secret {
 		secrets = append(secrets, Secret{Kind: found[0].Kind, Where: where, Span: e.Config.doc.Span(v.Node), Step: step})
 	}
 	return secrets
+}
+
+// SecretVariable returns a name for a variable that would hold a secret of the entry's.
+func (e *Entry) SecretVariable() string {
+	name := strings.TrimPrefix(lock.InputVariable(e.Name+"_TOKEN"), lock.InputVariable(""))
+	if !lock.IsVariableName(name) {
+		return "MCP_" + name
+	}
+	return name
 }

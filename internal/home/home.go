@@ -25,12 +25,14 @@ func Path(elem ...string) (string, error) {
 // Project returns a path in the state that this user keeps for the project at root. The work trees of
 // one repository share it, so a new one starts with the same installs, approvals and data.
 func Project(root string, elem ...string) (string, error) {
-	root = inMainWorkTree(safefile.Resolve(root))
+	root = Identity(root)
 	sum := sha256.Sum256([]byte(root))
 	return Path("projects", filepath.Base(root)+"-"+hex.EncodeToString(sum[:8]), filepath.Join(elem...))
 }
 
-func inMainWorkTree(root string) string {
+// Identity returns the path that the project at root has in its repository's main work tree.
+func Identity(root string) string {
+	root = safefile.Resolve(root)
 	repo, err := git.Find(root)
 	if err != nil {
 		return root

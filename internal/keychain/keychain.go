@@ -60,6 +60,11 @@ func Set(name, value string) (Place, error) { return system.set(name, value) }
 // Delete removes the named value from both places. An absent one is no error.
 func Delete(name string) error { return system.delete(name) }
 
+// Foreign returns a value that another program keeps in the system's keychain.
+func Foreign(service, name string) (string, error) {
+	return system.ask(func() (string, error) { return keyring.Get(service, name) })
+}
+
 func (s store) get(name string) (string, Place, error) {
 	path, err := pathOf(name)
 	if err != nil {

@@ -156,6 +156,7 @@ func (v *variables) container(names []string) ([]string, error) {
 // placeholders returns what must not show in a surface: folders, secrets and this machine's paths.
 func (v *variables) placeholders() mcp.Placeholders {
 	hidden := mcp.Placeholders(maps.Clone(v.folders))
+	maps.Copy(hidden, v.secret)
 	for ref, value := range v.found {
 		name := strings.Trim(ref.String(), "${}")
 		if ref.Scope != lock.Environment || v.Pinned.Inputs.Env[name].Secret || filepath.IsAbs(value) ||

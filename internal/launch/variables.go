@@ -37,6 +37,8 @@ type variables struct {
 	env map[string]string
 	// found holds each value that came from this machine and not from the manifest, by its reference.
 	found map[lock.Part]string
+	// secret holds those that came from the secret store, by name.
+	secret map[string]string
 }
 
 func resolveVariables(r Request) (*variables, error) {
@@ -52,7 +54,7 @@ func resolveVariables(r Request) (*variables, error) {
 		return nil, err
 	}
 	v := &variables{
-		Request: r, env: map[string]string{}, found: map[lock.Part]string{},
+		Request: r, env: map[string]string{}, found: map[lock.Part]string{}, secret: map[string]string{},
 		folders: map[string]string{lock.WorkspaceFolder: cmp.Or(r.Start, r.Root), lock.UserHome: userHome, lock.DataDir: dataDir},
 	}
 	if err := v.loadEnvFile(); err != nil {
@@ -85,8 +87,11 @@ func (v *variables) declared(name string, env lock.Env) (string, error) {
 	if env.Value != nil {
 		return v.expand(*env.Value)
 	}
-	value := cmp.Or(getenv(name), v.env[name])
-	if value == "" {
+	value, err := v.stored(name)
+	if err != nil {
+		return "", err
+	}
+	if value = cmp.Or(value, getenv(name), v.env[name]); value == "" {
 		dotenv, err := v.readDotenv(".env")
 		if err != nil {
 			return "", err
@@ -100,7 +105,11 @@ func (v *variables) declared(name string, env lock.Env) (string, error) {
 	case env.Default != nil:
 		return v.expand(*env.Default)
 	}
-	return "", &UnsetError{v.Pinned.Name, name, "set it in the environment that starts the client, or in the project's .env"}
+	return "", &UnsetError{v.Pinned.Name, name, v.setHint(name) + ", or in the project's .env"}
+}
+
+func (v *variables) setHint(name string) string {
+	return fmt.Sprintf("run 'mcpgate secrets set %s %s', or set it in the environment that starts the client", text.ShellWord(v.Pinned.Name), name)
 }
 
 // getenv returns a variable of this process. Some clients pass a reference on as it is when they
@@ -168,7 +177,7 @@ func (v *variables) expandAll(templates []string) ([]string, error) {
 }
 
 func (v *variables) value(ref lock.Part) (string, error) {
-	unset := &UnsetError{v.Pinned.Name, ref.Name, "set it in the environment that starts the client"}
+	unset := &UnsetError{v.Pinned.Name, ref.Name, v.setHint(ref.Name)}
 	var value string
 	switch ref.Scope {
 	case lock.Folder:
@@ -187,7 +196,11 @@ func (v *variables) value(ref lock.Part) (string, error) {
 		if _, declared := v.Pinned.Inputs.Env[ref.Name]; declared && v.env[ref.Name] != "" {
 			return v.env[ref.Name], nil
 		}
-		value = getenv(ref.Name)
+		stored, err := v.stored(ref.Name)
+		if err != nil {
+			return "", err
+		}
+		value = cmp.Or(stored, getenv(ref.Name))
 	}
 	switch {
 	case value != "":

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpgate/mcpgate/internal/canon"
 	"github.com/mcpgate/mcpgate/internal/detect"
 	"github.com/mcpgate/mcpgate/internal/mcp"
+	"github.com/mcpgate/mcpgate/internal/secrets"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -76,8 +77,9 @@ func (w Wrap) innerEnv() ([]string, error) {
 	}
 	env := environ(inherited)
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
-		if strings.HasPrefix(declared[name], "mcpm:keychain:") {
-			return nil, fmt.Errorf("%s names a secret in mcpm's store, which cannot be read\nhint: give the variable its value in the client's config", name)
+		if strings.HasPrefix(declared[name], secrets.MCPMPrefix) {
+			// Any project's config could name it, so it has to be bound to a server first.
+			return nil, fmt.Errorf("%s names a secret in mcpm's store\nhint: run 'mcpgate import', which takes over the server and its secret", name)
 		}
 		env = append(env, name+"="+declared[name])
 	}

@@ -54,6 +54,9 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := p.storeMoved(plan.Plan); err != nil {
+		return nil, err
+	}
 	locked, err := p.lockAdopted(ctx, plan)
 	if err != nil {
 		return nil, err

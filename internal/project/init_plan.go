@@ -35,6 +35,8 @@ type InitOptions struct {
 	Force   bool
 	NoHooks bool
 	Offline bool
+	// MoveSecrets moves literal secrets from the configs to this user's secret store.
+	MoveSecrets bool
 }
 
 // An InitPlan is what [Project.Init] will do. Making one starts nothing and opens no socket.
@@ -69,7 +71,7 @@ func (p *Project) PlanInit(opts InitOptions) (*InitPlan, error) {
 	}
 	m := stack.Manifest
 	plan.Starter, plan.lock = m.Doc == nil && configs.Present() == nil, stack.Lock
-	if plan.Plan, err = adopt.Into(stack, configs, adopt.Place{Files: p.Files(), Root: p.Root, Home: home}); err != nil {
+	if plan.Plan, err = adopt.Into(stack, configs, adopt.Place{Files: p.Files(), Root: p.Root, Home: home, MoveLiterals: opts.MoveSecrets}); err != nil {
 		return nil, err
 	}
 	if m.Doc == nil {

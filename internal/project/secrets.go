@@ -1,0 +1,163 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mcpgate/mcpgate/internal/adopt"
+	"github.com/mcpgate/mcpgate/internal/home"
+	"github.com/mcpgate/mcpgate/internal/keychain"
+	"github.com/mcpgate/mcpgate/internal/launch"
+	"github.com/mcpgate/mcpgate/internal/secrets"
+	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/lock"
+)
+
+// ErrNoSecret means that the project has no secret of that server and name.
+var ErrNoSecret = errors.New("no such secret")
+
+// readers returns each form of the server, as far as it is known without a current lock.
+func readers(stack lock.Stack, name string) ([]*lock.Pinned, error) {
+	server, err := stack.Manifest.Server(name)
+	if err != nil {
+		return nil, err
+	}
+	entry := &lock.Entry{Artifact: lock.Artifact{RegistryType: server.Kind(), Identifier: server.Target(), URL: server.URL}}
+	if server.Unmanaged != "" || server.Kind() == lock.Registry {
+		if _, err := stack.Pinned(name, ""); err != nil {
+			return nil, err
+		}
+		entry = stack.Entry(name)
+	}
+	var forms []*lock.Pinned
+	for _, client := range append([]string{""}, server.Variants()...) {
+		forms = append(forms, stack.Manifest.Pin(name, client, entry))
+	}
+	return forms, nil
+}
+
+// SecretLabels returns what a value of the server's variable would be stored under.
+func (p *Project) SecretLabels(server, variable string) ([]secrets.Label, error) {
+	stack, err := p.Load()
+	if err != nil {
+		return nil, err
+	}
+	if s := stack.Manifest.Servers[server]; s != nil && !s.Guarded() {
+		return nil, fmt.Errorf("server %q has 'guard: false', and only 'mcpgate run' can hand it a secret\nhint: remove that line, or set %s in your environment", server, variable)
+	}
+	return p.secretLabels(stack, server, variable)
+}
+
+func (p *Project) secretLabels(stack lock.Stack, server, variable string) ([]secrets.Label, error) {
+	forms, err := readers(stack, server)
+	if err != nil {
+		return nil, err
+	}
+	var labels []secrets.Label
+	var known []string
+	for _, form := range forms {
+		label := secrets.Label{Binding: launch.SecretBinding(p.Root, form, variable), Server: server}
+		if known = append(known, form.Variables()...); slices.Contains(form.Variables(), variable) && !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	if labels != nil {
+		return labels, nil
+	}
+	hint := "declare it under the server's env:, and run 'mcpgate up'"
+	if known != nil {
+		hint = fmt.Sprintf("did you mean %s? Otherwise %s", text.Nearest(variable, known), hint)
+	}
+	// The word that was typed may be the secret itself, in the wrong place.
+	return nil, fmt.Errorf("server %q reads no variable of that name\nhint: %s", server, hint)
+}
+
+// Secrets describes the project's stored secrets: all, or a server's, or one variable's.
+func (p *Project) Secrets(server, variable string) ([]secrets.Label, error) {
+	labels, err := secrets.List(home.Identity(p.Root))
+	labels = slices.DeleteFunc(labels, func(l secrets.Label) bool {
+		return server != "" && l.Server != server || variable != "" && l.Name != variable
+	})
+	if err == nil && variable != "" && len(labels) == 0 {
+		return nil, fmt.Errorf("%w\nhint: 'mcpgate secrets list' shows those of this project", ErrNoSecret)
+	}
+	return labels, err
+}
+
+// TakeMCPMSecrets copies from mcpm's store the values of the variables that the servers read and that
+// have none here. It returns them as SERVER/NAME.
+func (p *Project) TakeMCPMSecrets(dryRun bool) (taken []string, err error) {
+	old, err := secrets.LoadMCPM()
+	if err != nil || len(old) == 0 {
+		return nil, err
+	}
+	stack, err := p.Load()
+	if err != nil {
+		return nil, err
+	}
+	var errs []error
+	for _, server := range stack.Manifest.Names() {
+		forms, _ := readers(stack, server) // one that cannot be started needs no secret
+		var variables []string
+		for _, form := range forms {
+			variables = append(variables, form.Variables()...)
+		}
+		for _, variable := range slices.Compact(slices.Sorted(slices.Values(variables))) {
+			name := old.Find(server, variable)
+			if _, err := p.Secrets(server, variable); name == "" || !errors.Is(err, ErrNoSecret) {
+				continue
+			}
+			if !dryRun {
+				if err := p.storeSecret(stack, server, variable, secrets.MCPMPrefix+name); err != nil {
+					errs = append(errs, err)
+					continue
+				}
+			}
+			taken = append(taken, server+"/"+variable)
+		}
+	}
+	return taken, errors.Join(errs...)
+}
+
+// storeMoved stores the secrets that a plan takes out of the configs. It comes before locking, which
+// starts the servers, and so before any config loses one.
+func (p *Project) storeMoved(plan *adopt.Plan) error {
+	for _, server := range slices.Sorted(maps.Keys(plan.Secrets)) {
+		for variable, value := range plan.Secrets[server] {
+			if err := p.storeSecret(lock.Stack{Manifest: plan.Manifest}, server, variable, value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// storeSecret stores a value, or the one in mcpm's store that it names.
+func (p *Project) storeSecret(stack lock.Stack, server, variable, value string) error {
+	labels, err := p.secretLabels(stack, server, variable)
+	if err != nil {
+		return err
+	}
+	if name, ok := strings.CutPrefix(value, secrets.MCPMPrefix); ok {
+		old, err := secrets.LoadMCPM()
+		if err == nil {
+			value, err = old.Open(name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return p.SetSecret(value, labels)
+}
+
+// SetSecret stores a value, and tells the user if its key is not in the system's keychain.
+func (p *Project) SetSecret(value string, labels []secrets.Label) error {
+	place, err := secrets.Set(value, labels...)
+	if err == nil && place != keychain.System {
+		p.Progress("note: no keychain is in reach, so the key that encrypts %s is in %s", labels[0].Name, place)
+	}
+	return err
+}
