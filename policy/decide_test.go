@@ -210,6 +210,20 @@ func TestWrappingHidesNothing(t *testing.T) {
 	})
 }
 
+func TestEchoIsReadAsEachShellWould(t *testing.T) {
+	p := compileText(t, forbidWhen(`context.command_pattern == "npm publish"`), nil)
+	for _, line := range []string{
+		`echo "sh -c 'eval '\\''npm publish'\\'''" | sh`,
+		`echo 'ls a\\; npm publish' | sh`,
+		`echo 'ls\nnpm publish' | sh`,
+		`echo -e 'npm\tpublish' | sh`,
+	} {
+		if p.Decide(callOf(line)).Effect != Deny {
+			t.Errorf("%s is allowed", line)
+		}
+	}
+}
+
 func TestAnyLineIsDecided(t *testing.T) {
 	p := template(t, "starter", nil)
 	pieces := strings.Fields(`rm cp mv git push commit find -exec {} ; + sudo env -C xargs sh -c eval cd - -- -f -t = '' "" " ' \ $ $a a= ${ } ( ) { , < > << >& | && for in do done export curl @ dd ~ .. * ⏎`)

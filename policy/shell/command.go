@@ -192,7 +192,15 @@ func (c *Command) output() string {
 		for len(args) > 0 && (listed("-n -e -en -ne --", args[0].Text) || strings.HasPrefix(args[0].Text, "%s")) {
 			args = args[1:]
 		}
-		return escapes(join(args))
+		text := join(args)
+		if c.Program == "printf" || c.has("-e") {
+			return escapes(text)
+		}
+		// Bash's echo leaves backslashes as they are, while that of zsh or dash breaks the line.
+		if broken := strings.ReplaceAll(text, `\n`, "\n"); broken != text {
+			return text + "\n" + broken
+		}
+		return text
 	case "cat", "tee":
 		return c.stdin
 	}

@@ -100,12 +100,7 @@ func (r *reader) spend(breaks int) bool {
 }
 
 func (r *reader) script(source string, s *scope) {
-	for i := range len(source) {
-		if c := source[i]; c <= ')' || c == ';' || c == '|' || c == '<' || c == '>' || c == '`' || c == ',' {
-			r.breaks++
-		}
-	}
-	if !r.spend(len(source) / bytesPerBreak) {
+	if !r.spend(r.breaksIn(source) + len(source)/bytesPerBreak) {
 		return
 	}
 	file, err := r.parser.Parse(strings.NewReader(source), "")
