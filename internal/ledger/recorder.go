@@ -75,6 +75,7 @@ type Recorder struct {
 	mu             sync.Mutex
 	key            receipts.Key
 	keyRead        time.Time
+	lock           *safefile.LockFile
 	chain          *chain
 	details, calls *os.File
 	detailsSize    int64
@@ -220,12 +221,16 @@ func (s store) remember(key receipts.PublicKey) error {
 	return safefile.Write(path, key.Signer().File(), safefile.Private)
 }
 
-func (r *Recorder) write(e *entry) error {
-	unlock, err := r.store.lock()
-	if err != nil {
+func (r *Recorder) write(e *entry) (err error) {
+	if r.lock == nil {
+		if r.lock, err = safefile.OpenLock(r.store.lockPath()); err != nil {
+			return err
+		}
+	}
+	if err := r.lock.Lock(); err != nil {
 		return err
 	}
-	defer unlock()
+	defer r.lock.Unlock()
 	p := e.payload
 	p.Time, p.Tool = time.Now(), text.Clip(p.Tool, maxToolName)
 	if r.chain == nil || r.full() || r.detailsSize >= maxDetailsFile || !r.chain.untouched() {
@@ -259,7 +264,7 @@ func (r *Recorder) write(e *entry) error {
 func (r *Recorder) full() bool { return r.log == "" && r.chain.size >= maxChain }
 
 func (r *Recorder) reopen(now time.Time) (err error) {
-	r.release()
+	r.closeFiles()
 	if r.log != "" {
 		r.chain, err = openChain(r.log, safefile.Shared)
 	} else {
@@ -276,6 +281,14 @@ func (r *Recorder) reopen(now time.Time) (err error) {
 }
 
 func (r *Recorder) release() {
+	r.closeFiles()
+	if r.lock != nil {
+		r.lock.Close()
+		r.lock = nil
+	}
+}
+
+func (r *Recorder) closeFiles() {
 	if r.chain != nil {
 		_, _, _ = r.chain.file.Close(), r.details.Close(), r.calls.Close() // Close accepts a nil file
 	}

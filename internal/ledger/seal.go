@@ -70,7 +70,7 @@ func (u *update) drain(s store) error {
 
 // closeChains returns the numbers of all the chains that hold receipts, and sees that none grows again.
 func (s store) closeChains() ([]int, error) {
-	unlock, err := s.lock()
+	unlock, err := safefile.Lock(s.lockPath())
 	if err != nil {
 		return nil, err
 	}

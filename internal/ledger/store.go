@@ -24,7 +24,6 @@ import (
 
 	"github.com/mcpgate/mcpgate/internal/git"
 	"github.com/mcpgate/mcpgate/internal/home"
-	"github.com/mcpgate/mcpgate/internal/safefile"
 )
 
 // A store is the folder of one project's local state.
@@ -32,8 +31,8 @@ type store string
 
 func (s store) path(elem ...string) string { return filepath.Join(string(s), filepath.Join(elem...)) }
 
-// lock excludes every other writer of the spool, the details and the call ids.
-func (s store) lock() (unlock func(), err error) { return safefile.Lock(s.path("lock")) }
+// lockPath is the lock that excludes every other writer of the spool, the details and the call ids.
+func (s store) lockPath() string { return s.path("lock") }
 
 // storesOf returns the stores of the project at root, the one in use last. A project has one under
 // the home folder for as long as it is in no repository.

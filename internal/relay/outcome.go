@@ -73,6 +73,23 @@ func (r *relay) unanswered(req request, outcome string) {
 	r.record(ending{req.verdict, outcome, ledger.Hash(nil)})
 }
 
+// owe keeps an outcome for [relay.settle], so that the client need not wait for its signature.
+func (r *relay) owe(end ending) {
+	r.owing.Lock()
+	defer r.owing.Unlock()
+	r.owed = append(r.owed, end)
+}
+
+// settle records the outcomes that are owed: once their frame is forwarded, and when the relay ends.
+func (r *relay) settle() {
+	r.owing.Lock()
+	defer r.owing.Unlock()
+	for _, end := range r.owed {
+		r.record(end)
+	}
+	r.owed = r.owed[:0]
+}
+
 // record holds nothing back if it fails, since the call has run. The next call is denied if its own receipt cannot be written.
 func (r *relay) record(end ending) {
 	if end.call == nil {

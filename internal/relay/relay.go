@@ -67,6 +67,9 @@ type relay struct {
 	settings settings
 	teller   teller
 
+	owing sync.Mutex
+	owed  []ending
+
 	writing sync.Mutex
 	width   proc.Width
 	// replies holds what the relay itself has to say to the server.
@@ -106,6 +109,7 @@ func newRelay(config Config) (*relay, error) {
 }
 
 func (r *relay) run(ctx context.Context) int {
+	defer r.settle()
 	clientDone, serverDone := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(clientDone)
@@ -165,6 +169,7 @@ func (r *relay) readServer() {
 		line, err := r.server.Read()
 		if err == nil {
 			side.route(line)
+			r.settle()
 		} else if failed, ok := errors.AsType[*mcp.CallError](err); ok {
 			r.fail(failed.ID, r.explain(failed.Err))
 		} else if large, ok := errors.AsType[*mcp.TooLargeError](err); ok {

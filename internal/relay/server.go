@@ -81,13 +81,12 @@ func (r *relay) screen(m frame.Message, req request, asCame bool) verdict {
 		stop, end = r.inspect(m, guard.ToClient), r.ending(m, req)
 	}
 	if stop != nil {
-		end.call, end.outcome = cmp.Or(end.call, req.verdict), receipts.Blocked
-	}
-	r.record(end)
-	switch {
-	case stop != nil:
+		// This is recorded at once, or the client's hook might be first, with an outcome that hides the block.
+		r.record(ending{cmp.Or(end.call, req.verdict), receipts.Blocked, end.output})
 		return verdict{instead: blocked(m.ID, stop, req.withheld())}
-	case asCame:
+	}
+	r.owe(end)
+	if asCame {
 		return pass
 	}
 	return verdict{instead: m.Raw}
