@@ -126,6 +126,28 @@ func TestCallsWithoutAnID(t *testing.T) {
 	}
 }
 
+func TestCursorsTwoEventsGiveOneReceipt(t *testing.T) {
+	root := project(t, "mcpm.yaml", manifest, ".mcpm/surface/my-notes.json", surface, "protect.cedar", permitAll)
+	e := open(t, root)
+	for _, id := range []string{"1", "2"} {
+		general := `"tool_use_id":"` + id + `","tool_name":"MCP:echo","tool_input":{"a": 1, "b": 2}}`
+		for _, event := range []string{
+			`"preToolUse",` + general,
+			`"beforeMCPExecution","mcp_server_name":"my-notes","tool_name":"echo","tool_input":"{\"b\":2,\"a\":1}"}`,
+			`"postToolUse",` + general,
+		} {
+			for _, entry := range []string{"cursor", "cursor-user"} {
+				handle(t, e, entry, `{"cursor_version":"3","conversation_id":"c","hook_event_name":`+event)
+			}
+		}
+	}
+	const decision, outcome = "mcp__my-notes__echo allow cedar_allow", "mcp__my-notes__echo ok"
+	wantReceipts(t, root, decision, outcome, decision, outcome)
+	if ids := strings.Fields(spooled(t, root, "request_id")); ids[0] != ids[1] || ids[2] != ids[3] || ids[0] == ids[2] {
+		t.Errorf("the outcomes are not those of the two calls: %q", ids)
+	}
+}
+
 func TestApprovalReachesTheRelayOnce(t *testing.T) {
 	root := project(t, "mcpm.yaml", manifest, "protect.cedar", permitAll+`@ask("sure?") `+forbid("echo"))
 	e := open(t, root)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpgate/mcpgate/hooks"
+	"github.com/mcpgate/mcpgate/internal/canon"
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/safefile"
 )
@@ -20,13 +21,21 @@ const keptCalls = 64
 // call is known by its session and input. Another hook entry that sees it with the same time stamp
 // gets the same id, and so does its outcome; the same entry seeing it again means a second call.
 //
-// The file holds a line for each recent call: "key time id", then a word for each sighting.
+// Cursor announces an MCP call in two events, and only one has an id, so there it is made too.
+//
+// The file holds a line for each recent call: "key time id", then a word for each sighting. Its
+// format's version is in its name, so that two versions of mcpgate leave each other's alone.
 // Losing it can only repeat a receipt, so it is not written atomically, which would cost an fsync.
 func (e *Enforcer) callID(event *hooks.Event, req *request, entry string) string {
-	if event.CallID != "" {
+	tool, input := req.parts[0].Tool, event.Input
+	if event.Client == hooks.Cursor && event.MCP != nil {
+		// The two events differ in whether they name the server, and in how they lay out the input.
+		tool = event.MCP.Tool
+		input, _ = canon.JSON(input)
+	} else if event.CallID != "" {
 		return event.CallID
 	}
-	path, err := home.Project(e.root, "sightings")
+	path, err := home.Project(e.root, "sightings.v1")
 	if err != nil {
 		return ""
 	}
@@ -36,9 +45,9 @@ func (e *Enforcer) callID(event *hooks.Event, req *request, entry string) string
 	}
 	defer unlock()
 
-	key, at, sighting := brief(event.Session, req.parts[0].Tool, string(event.Input)), brief(event.Time), "<"+brief(entry)
+	key, at, sighting := brief(event.Session, tool, string(input)), brief(event.Time), "<"+brief(entry, event.Name)
 	if event.Phase == hooks.After {
-		sighting = ">" + sighting[1:]
+		sighting = ">" + brief(entry)
 	}
 	data, _ := safefile.Read(path)
 	lines := strings.SplitN(string(data), "\n", keptCalls+1)

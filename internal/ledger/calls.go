@@ -15,6 +15,7 @@ import (
 // The calls file is a hash table of fixed size, so a look-up is one read however long the ledger is.
 // Each bucket holds its latest calls, newest first: in all, some 60,000.
 const (
+	callsFile   = "calls.v1"
 	callBuckets = 4096
 	bucketCalls = 16
 	// An entry is a call's id, the gist of its decision, and 1 once it has an outcome.

@@ -276,7 +276,7 @@ func (r *Recorder) reopen(now time.Time) (err error) {
 	if r.details, r.detailsSize, err = r.store.openDetails(now); err != nil {
 		return err
 	}
-	r.calls, err = openFile(r.store.path("calls"), 0, safefile.Private)
+	r.calls, err = openFile(r.store.path(callsFile), 0, safefile.Private)
 	return err
 }
 

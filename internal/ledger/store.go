@@ -5,7 +5,7 @@
 //	mcpgate/<project>/spool/<n>.jsonl   chains that await their seal; the highest is being written
 //	mcpgate/<project>/signers/          the public keys that signed them
 //	mcpgate/<project>/details/          salts and inputs, which never leave the machine
-//	mcpgate/<project>/calls             the latest call ids, so that each is recorded once
+//	mcpgate/<project>/calls.v1          the latest call ids, so that each is recorded once
 //	mcpgate/<project>/sealed/           a copy of each segment sealed here, until it is pruned
 //	mcpgate/<project>/memo.json         what sealing has learnt of history; it can be deleted
 //
