@@ -91,13 +91,16 @@ type missing struct{ error }
 func (e missing) Unwrap() []error { return []error{e.error, fs.ErrNotExist} }
 
 // ReadPath is [Read] for a file or folder anywhere, as a flag names it.
-func ReadPath(name string) (Sources, error) { return Read(anywhere{}, cmp.Or(name, ".")) }
+func ReadPath(name string) (Sources, error) { return Read(Anywhere{}, cmp.Or(name, ".")) }
 
-type anywhere struct{}
+// Anywhere is the whole file system, for a policy that a flag names.
+type Anywhere struct{}
 
-func (anywhere) ReadFile(name string) ([]byte, error) { return safefile.Read(name) }
+// ReadFile reads a file by its path.
+func (Anywhere) ReadFile(name string) ([]byte, error) { return safefile.Read(name) }
 
-func (anywhere) List(dir string) ([]lock.Listed, error) {
+// List returns what is directly in dir.
+func (Anywhere) List(dir string) ([]lock.Listed, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/report"
 	"github.com/mcpgate/mcpgate/policy"
 )
 
@@ -24,13 +25,16 @@ func policyLintCommand(a *app) *cobra.Command {
 			if len(args) > 0 {
 				choice.path = args[0]
 			}
-			p, _, err := choice.load(a)
+			p, root, err := choice.load(a)
+			check := report.PolicyCheck{Noun: "rule", Files: choice.files(root)}
 			if f, ok := policy.Invalid(err); ok && !errors.Is(err, fs.ErrNotExist) {
-				return a.printPolicyFindings([]finding.Finding{f}, 0, "rule", asJSON)
+				check.Findings = []finding.Finding{f}
 			} else if err != nil {
 				return err
+			} else {
+				check.Findings, check.Checked = p.Lint(), p.Len()
 			}
-			return a.printPolicyFindings(p.Lint(), p.Len(), "rule", asJSON)
+			return a.printPolicyCheck(check, asJSON)
 		},
 	}
 	choice.flags(cmd)

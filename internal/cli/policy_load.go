@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgate/mcpgate/finding"
-	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/internal/report"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 	"github.com/mcpgate/mcpgate/policy"
@@ -69,39 +69,30 @@ func (c policyChoice) load(a *app) (*policy.Policy, string, error) {
 		err = fmt.Errorf("no %s here, so agents may do anything\nhint: run 'mcpgate policy init'", lock.PolicyName)
 	}
 	if err != nil {
-		return nil, "", err
+		return nil, root, err
 	}
 	p, err := policy.Compile(sources, context)
 	return p, root, err
 }
 
-// printPolicyFindings ends lint and test. checked counts the things, of that noun, that were looked at.
-func (a *app) printPolicyFindings(findings []finding.Finding, checked int, noun string, asJSON bool) error {
-	type row struct {
-		Rule  string        `json:"rule"`
-		Level finding.Level `json:"level"`
-		finding.Span
-		Message string `json:"message"`
-		Fix     string `json:"fix"`
+// files reads the chosen policy's files by the names that its findings give them.
+func (c policyChoice) files(root string) lock.Files {
+	if c.path != "" {
+		return policy.Anywhere{}
 	}
-	var result struct {
-		Checked  int   `json:"checked"`
-		Findings []row `json:"findings"`
+	return workspace.Dir(root)
+}
+
+// printPolicyCheck ends lint and test.
+func (a *app) printPolicyCheck(check report.PolicyCheck, asJSON bool) error {
+	format := report.Text
+	if asJSON {
+		format = report.JSON
 	}
-	result.Checked = checked
-	for _, f := range findings {
-		result.Findings = append(result.Findings, row{f.Rule.ID, f.Level, f.Span, f.Message, f.Fix})
-		if !asJSON {
-			a.printf("%s: %s[%s]: %s", f.Span, f.Level, f.Rule.ID, f.Message)
-			a.printf("  fix: %s", f.Fix)
-		}
-	}
-	if !asJSON {
-		a.printf("%s, %s", text.Count(checked, noun), text.Count(len(findings), "finding"))
-	} else if err := printJSON(a, result); err != nil {
+	if err := check.Write(a.stdout, format); err != nil {
 		return err
 	}
-	if finding.Fails(findings) {
+	if finding.Fails(check.Findings) {
 		return exitCode(exitFindings)
 	}
 	return nil

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpgate/mcpgate/internal/safefile"
-	"github.com/mcpgate/mcpgate/internal/workspace"
+	"github.com/mcpgate/mcpgate/internal/report"
+	"github.com/mcpgate/mcpgate/policy"
 )
 
 func init() { register(underPolicy, policyTestCommand) }
@@ -33,13 +33,11 @@ The file is protect.test.yaml beside protect.cedar, or policy.test.yaml in a pol
 			if err != nil {
 				return err
 			}
-			name, read := p.Sources().TestsPath(), safefile.Read
+			name, files := p.Sources().TestsPath(), choice.files(root)
 			if len(args) > 0 {
-				name = a.path(args[0])
-			} else if choice.path == "" {
-				read = workspace.Dir(root).ReadFile
+				name, files = a.path(args[0]), policy.Anywhere{}
 			}
-			data, err := read(name)
+			data, err := files.ReadFile(name)
 			if errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("no %s\nhint: write one; 'mcpgate policy test --help' shows how", name)
 			} else if err != nil {
@@ -49,7 +47,7 @@ The file is protect.test.yaml beside protect.cedar, or policy.test.yaml in a pol
 			if err != nil {
 				return err
 			}
-			return a.printPolicyFindings(failures, count, "test", asJSON)
+			return a.printPolicyCheck(report.PolicyCheck{Checked: count, Noun: "test", Findings: failures, Files: files}, asJSON)
 		},
 	}
 	choice.flags(cmd)
