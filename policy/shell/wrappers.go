@@ -110,6 +110,10 @@ func (r *reader) unwrap(c *Command, s *scope) *Command {
 			inner, _, _ := wrapper{}.split(args[i+1:])
 			r.script(join(inner), s.fork())
 		}
+	case "mcpgate":
+		if i := slices.IndexFunc(args, func(w Word) bool { return w.Text == "--" }); i >= 0 && NewPattern("mcpgate guard run", false).Resembles(c) {
+			r.runner(args[i+1:], s)
+		}
 	case "npx", "bunx", "pnpx", "uvx":
 		r.runner(args, s)
 	case "uv", "poetry", "pipenv", "pdm", "pipx", "conda", "go", "npm", "pnpm", "yarn", "bundle", "mise":

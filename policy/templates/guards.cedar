@@ -66,12 +66,15 @@ when {
 forbid (principal, action, resource)
 when {
   context.program == "mcpgate" &&
-  ["mcpgate init", "mcpgate lock", "mcpgate up", "mcpgate install", "mcpgate remove", "mcpgate update",
-   "mcpgate enable", "mcpgate disable", "mcpgate import", "mcpgate sync", "mcpgate secrets", "mcpgate sign",
-   "mcpgate hooks uninstall", "mcpgate policy init", "mcpgate receipts prune", "mcpgate keys rotate", "mcpgate keys revoke",
+  ["mcpgate init", "mcpgate lock", "mcpgate up", "mcpgate audit --fix", "mcpgate install", "mcpgate remove",
+   "mcpgate update", "mcpgate enable", "mcpgate disable", "mcpgate import", "mcpgate publish", "mcpgate serve",
+   "mcpgate login", "mcpgate logout", "mcpgate secrets get", "mcpgate secrets set", "mcpgate secrets rm",
+   "mcpgate secrets remove", "mcpgate secrets migrate", "mcpgate hook", "mcpgate sign", "mcpgate hooks uninstall",
+   "mcpgate policy init", "mcpgate receipts prune", "mcpgate keys rotate", "mcpgate keys revoke",
    "mcpgate guard pause", "mcpgate guard mute", "mcpgate guard disable", "mcpgate guard accept-drift",
    "mcpgate guard cleanup", "mcpgate guard reset-integrity"].contains(context.command_pattern) &&
-  !context.flags.containsAny(["--help", "-h", "--dry-run", "--check"]) ||
+  !["mcpgate publish check", "mcpgate publish scaffold"].contains(context.command_pattern) &&
+  (!context.args.containsAny(["--help", "-h", "--dry-run"]) || context.command_pattern like "*--dry-run=*") ||
   ["claude mcp add", "claude mcp add-json", "claude mcp remove", "claude plugin disable", "claude plugin uninstall",
    "codex mcp add", "codex mcp remove", "gemini mcp add", "gemini mcp remove"].contains(context.command_pattern)
 };
