@@ -78,7 +78,13 @@ type Event struct {
 	// Output and Failed are the result, after a call.
 	Output jsontext.Value
 	Failed bool
+
+	// Change is set for the one unrelated event that bears on the guard.
+	Change *ConfigChange
 }
+
+// A ConfigChange is Claude Code's notice that one of its settings files changed during a session.
+type ConfigChange struct{ Source, File string }
 
 // A Call is a use of a built-in tool, in the one vocabulary.
 type Call struct {
@@ -106,6 +112,9 @@ func Parse(data []byte, assumed Client) (*Event, error) {
 	e.Client, e.Phase = cmp.Or(e.client(payload), assumed, ClaudeCode), e.phase(payload)
 	if err != nil {
 		return e, fmt.Errorf("%w: %w", ErrNotJSON, err)
+	}
+	if e.Name == "ConfigChange" {
+		e.Change = &ConfigChange{payload.text("source", "config_source", "configSource"), payload.text("file_path", "filePath")}
 	}
 	if e.Phase == Unrelated {
 		return e, nil

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -104,19 +105,38 @@ func (r *request) folderOf(name string) string {
 	return name
 }
 
+// Permits yields each tool, in order, with the rule that permits what it was used for.
+func (d *Draft) Permits() iter.Seq2[string, string] {
+	return func(yield func(tool, rule string) bool) {
+		for _, tool := range slices.Sorted(maps.Keys(d.grants)) {
+			if len(d.grants[tool]) == 0 {
+				continue
+			}
+			rule := fmt.Sprintf("@id(%s)\npermit (principal, action == %s, resource)", types.String("seen-"+strings.ToLower(tool)).MarshalCedar(), actionOf(tool))
+			if !d.grants[tool][""] {
+				attribute := cmp.Or(map[string]string{"Bash": "command_pattern", "PowerShell": "command_pattern", "WebFetch": "url_host"}[tool], "path_starts_with")
+				rule += fmt.Sprintf("\nwhen {\n  %s.contains(context.%s)\n}", wrapped(narrowed(d.grants[tool])), attribute)
+			}
+			if !yield(tool, rule+";") {
+				return
+			}
+		}
+	}
+}
+
+func actionOf(tool string) string {
+	return string(types.NewEntityUID("Action", types.String(tool)).MarshalCedar())
+}
+
 // Cedar returns the draft.
 func (d *Draft) Cedar() []byte {
 	out := []byte("// What agents have done in this project, as an allow-list. A call that no rule permits is denied.\n")
 	var plain []string
-	for _, tool := range slices.Sorted(maps.Keys(d.grants)) {
-		grants, action := narrowed(d.grants[tool]), string(types.NewEntityUID("Action", types.String(tool)).MarshalCedar())
-		attribute := cmp.Or(map[string]string{"Bash": "command_pattern", "PowerShell": "command_pattern", "WebFetch": "url_host"}[tool], "path_starts_with")
-		switch {
-		case d.grants[tool][""]:
-			plain = append(plain, action)
-		case len(grants) > 0:
-			out = fmt.Appendf(out, "\n@id(%s)\npermit (principal, action == %s, resource)\nwhen {\n  %s.contains(context.%s)\n};\n",
-				types.String("seen-"+strings.ToLower(tool)).MarshalCedar(), action, wrapped(grants), attribute)
+	for tool, rule := range d.Permits() {
+		if d.grants[tool][""] {
+			plain = append(plain, actionOf(tool))
+		} else {
+			out = fmt.Appendf(out, "\n%s\n", rule)
 		}
 	}
 	if plain != nil {

@@ -43,6 +43,8 @@ type Enforcer struct {
 	root     string
 	options  Options
 	recorder func() (*ledger.Recorder, error)
+	// unpermitted is nil unless [Enforcer.OnUnpermitted] set it.
+	unpermitted func(policy.Call)
 
 	mu      sync.Mutex
 	current *rules
@@ -172,6 +174,12 @@ func (e *Enforcer) records(r *rules) bool {
 
 func (e *Enforcer) decide(r *rules, req *request) Verdict {
 	v := r.judge(req)
+	if d := v.decision; e.unpermitted != nil && d.Effect == policy.Deny && len(d.Rules) == 0 && !d.Errored {
+		for _, part := range req.parts {
+			part.Root, part.Dir = r.root, cmp.Or(part.Dir, r.root)
+			e.unpermitted(part)
+		}
+	}
 	if err := e.record(r, req, &v); err != nil {
 		if v.Effect != policy.Deny {
 			v.Effect, v.Reason = policy.Deny, "it must leave a receipt"

@@ -1,16 +1,29 @@
 package enforce
 
+import (
+	"path"
+
+	"github.com/mcpgate/mcpgate/policy"
+)
+
 // Health is what a long-lived enforcer reports of itself.
 type Health struct {
 	Digest string
 	// KeyID is "" if calls leave no receipts.
 	KeyID string
+	// Files are those of the policy.
+	Files []string
 }
 
 // Health returns the enforcer's state, with the reason if it would deny every call.
 func (e *Enforcer) Health() (Health, error) {
 	r := e.rules()
 	health := Health{Digest: r.digest}
+	if r.own != nil {
+		for _, file := range r.own.Sources().Files {
+			health.Files = append(health.Files, path.Base(file.Name))
+		}
+	}
 	if r.err != nil || !e.records(r) {
 		return health, r.err
 	}
@@ -32,3 +45,7 @@ func (e *Enforcer) OnReceipt(f func(line []byte)) error {
 	}
 	return err
 }
+
+// OnUnpermitted has f called with each call that is denied only because no rule permits it.
+// Call it before the first decision.
+func (e *Enforcer) OnUnpermitted(f func(policy.Call)) { e.unpermitted = f }

@@ -4,6 +4,8 @@
 //	GET  /health            the policy's digest and the key's id
 //	GET  /receipts?limit=N  the latest receipts of this run, newest first
 //	GET  /receipts/latest
+//	GET  /suggestions       permits for the calls of this run that no rule permitted
+//	GET  /alerts            the changes of settings that clients reported, newest first
 //
 // It has no authentication, so it listens on loopback only and refuses what a web page could send:
 // a foreign Host or Origin, or a body that is not declared as JSON.
@@ -29,10 +31,14 @@ import (
 	"github.com/mcpgate/mcpgate/hooks"
 	"github.com/mcpgate/mcpgate/internal/enforce"
 	"github.com/mcpgate/mcpgate/internal/frame"
+	"github.com/mcpgate/mcpgate/policy"
 )
 
-// keptReceipts bounds the memory that /receipts takes.
-const keptReceipts = 200
+// prepend adds to a list of the latest things, whose length it bounds.
+func prepend[T any](latest []T, item T) []T {
+	const kept = 200
+	return slices.Insert(latest[:min(len(latest), kept-1)], 0, item)
+}
 
 // A Server decides the calls of one project.
 type Server struct {
@@ -40,9 +46,11 @@ type Server struct {
 	version  string
 	started  time.Time
 
-	mu     sync.Mutex
-	recent []receipt
-	total  int
+	mu          sync.Mutex
+	recent      []receipt
+	total       int
+	changes     []alert
+	unpermitted *policy.Draft
 }
 
 type receipt struct {
@@ -53,16 +61,21 @@ type receipt struct {
 
 // New returns a server, or the reason why it would deny every call. log is told of each receipt.
 func New(e *enforce.Enforcer, version string, log func(tool, result string)) (*Server, error) {
-	s := &Server{enforcer: e, version: version, started: time.Now()}
+	s := &Server{enforcer: e, version: version, started: time.Now(), unpermitted: policy.NewDraft(&policy.Policy{})}
 	if _, err := e.Health(); err != nil {
 		return nil, err
 	}
+	e.OnUnpermitted(func(call policy.Call) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.unpermitted.Add(call)
+	})
 	return s, e.OnReceipt(func(line []byte) {
 		member := func(name string) string { return frame.Text(frame.Get(line, "payload", name)) }
 		log(member("tool_name"), cmp.Or(member("decision"), member("outcome")))
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.recent = slices.Insert(s.recent[:min(len(s.recent), keptReceipts-1)], 0, receipt{member("request_id"), string(bytes.TrimSpace(line))})
+		s.recent = prepend(s.recent, receipt{member("request_id"), string(bytes.TrimSpace(line))})
 		s.total++
 	})
 }
@@ -95,6 +108,8 @@ func (s *Server) handler() http.Handler {
 	mux.HandleFunc("GET /health", s.health)
 	mux.HandleFunc("GET /receipts", s.receipts)
 	mux.HandleFunc("GET /receipts/latest", s.latest)
+	mux.HandleFunc("GET /suggestions", s.suggestions)
+	mux.HandleFunc("GET /alerts", s.alerts)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host, _, _ := net.SplitHostPort(r.Host)
 		switch origin := r.Header.Get("Origin"); {
@@ -125,6 +140,8 @@ func (s *Server) hook(w http.ResponseWriter, r *http.Request) {
 			return hooks.Reply{Code: http.StatusBadRequest, Stderr: "missing_hook_event_name"}
 		case err != nil:
 			return enforce.Failed(event, err)
+		case event.Change != nil:
+			s.noteChange(event.Change)
 		}
 		return s.enforcer.Handle(event, "serve")
 	})
@@ -145,16 +162,17 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 		status, code = "denying", http.StatusServiceUnavailable
 	}
 	answer(w, code, struct {
-		Status  string `json:"status"`
-		Server  string `json:"server"`
-		Version string `json:"version"`
-		Uptime  int64  `json:"uptime_ms"`
-		Mode    string `json:"mode"`
-		Digest  string `json:"policy_digest"`
-		Engine  string `json:"policy_engine"`
-		Signing bool   `json:"signing"`
-		Signer  signer `json:"signer,omitzero"`
-	}{status, "mcpgate", s.version, time.Since(s.started).Milliseconds(), "enforce", health.Digest, "cedar", health.KeyID != "", signer{health.KeyID}})
+		Status  string   `json:"status"`
+		Server  string   `json:"server"`
+		Version string   `json:"version"`
+		Uptime  int64    `json:"uptime_ms"`
+		Mode    string   `json:"mode"`
+		Digest  string   `json:"policy_digest"`
+		Engine  string   `json:"policy_engine"`
+		Signing bool     `json:"signing"`
+		Signer  signer   `json:"signer,omitzero"`
+		Files   []string `json:"cedar_files"`
+	}{status, "mcpgate", s.version, time.Since(s.started).Milliseconds(), "enforce", health.Digest, "cedar", health.KeyID != "", signer{health.KeyID}, health.Files})
 }
 
 func (s *Server) newest(limit int) (receipts []receipt, total int) {

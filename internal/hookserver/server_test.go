@@ -44,12 +44,17 @@ func TestServer(t *testing.T) {
 		status                                    int
 		want                                      string
 	}{
-		{path: "/health", status: 200, want: `"signing":true,"signer":{"kid":"team"}`},
+		{path: "/health", status: 200, want: `"signing":true,"signer":{"kid":"team"},"cedar_files":["team.cedar"]`},
+		{path: "/suggestions", status: 200, want: `{"count":0,"suggestions":[]}`},
 		{path: "/receipts/latest", status: 404},
 		{body: read, status: 200, want: "{}"},
 		{body: `{"hookEventName":"PreToolUse","toolName":"Bash","toolInput":{"command":"ls"}}`, status: 200, want: `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny"`},
 		{body: strings.Replace(read, "Pre", "Post", 1), status: 200, want: "{}"},
 		{body: `{"hook_event_name":"SessionStart"}`, status: 200, want: "{}"},
+		{path: "/suggestions", status: 200, want: `{"count":1,"suggestions":[{"tool":"Bash","cedar_rule":"@id(\"seen-bash\")\npermit (principal, action == Action::\"Bash\", resource)\nwhen {\n  [\"ls\"]`},
+		{path: "/alerts", status: 200, want: `{"count":0,"alerts":[]}`},
+		{body: `{"hook_event_name":"ConfigChange","source":"project_settings","file_path":"/p/settings.json"}`, status: 200, want: "{}"},
+		{path: "/alerts", status: 200, want: `"source":"project_settings","file_path":"/p/settings.json"}]`},
 		{body: read[:50], status: 200, want: `"deny"`},
 		{body: "nonsense", status: 400, want: "invalid_request"},
 		{body: "{}", status: 400, want: "missing_hook_event_name"},
