@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -35,32 +35,20 @@ func (r *refusal) Error() string { return fmt.Sprintf("%s answered %.40q", r.Hos
 // It sends once, and follows no redirect: codes and refresh tokens work once, and at one address.
 // x/oauth2 would not do, since it cannot name the resource in a refresh, and quotes replies in its errors.
 func ask(ctx context.Context, address string, header http.Header, body string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, 3*web.Patience())
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(body))
-	if err != nil {
-		return nil, web.Unreachable(address, err)
-	}
-	request.Header = header
 	header.Set("Accept", "application/json")
-	header.Set("User-Agent", "mcpgate")
-	direct := *web.Client()
-	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	reply, err := direct.Do(request)
-	if err != nil {
-		return nil, web.Unreachable(address, err)
-	}
-	defer reply.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(reply.Body, maxReply))
-	if err != nil {
-		return nil, web.Unreachable(address, err)
+	reply, err := web.Do(ctx, web.Request{URL: address, Header: header, Body: []byte(body), Once: true, Direct: true, Limit: maxReply, Patience: 3 * web.Patience()})
+	var data []byte
+	if status, answered := errors.AsType[*web.StatusError](err); answered && status.Status < 500 {
+		data = status.Body
+	} else if err == nil {
+		data = reply.Body
 	}
 	// Some servers refuse with a status of 200.
-	if no := (&refusal{Host: web.Host(address)}); reply.StatusCode < 500 && json.Unmarshal(data, no) == nil && no.Code != "" {
+	if no := (&refusal{Host: web.Host(address)}); json.Unmarshal(data, no) == nil && no.Code != "" {
 		return nil, no
 	}
-	if reply.StatusCode/100 != 2 {
-		return nil, &web.StatusError{Host: web.Host(address), Status: reply.StatusCode}
+	if err != nil {
+		return nil, err
 	}
 	return data, nil
 }

@@ -84,7 +84,7 @@ func (t translator) fromPackage(p listedPackage) (lock.Artifact, error) {
 	in := &a.Listing.Inputs
 	for _, variable := range append(passed, p.Environment...) {
 		name, env := string(variable.Name), t.env(variable)
-		if steersRuntime(name) && (env.Value != nil || env.Default != nil) {
+		if SteersRuntime(name) && (env.Value != nil || env.Default != nil) {
 			return a, fmt.Errorf("it sets %q, which can load code that is not locked", text.Clip(name, 80))
 		}
 		if lock.IsVariableName(strings.NewReplacer("-", "_", ".", "_").Replace(name)) {
@@ -105,7 +105,8 @@ func with[V any](m map[string]V, key string, value V) map[string]V {
 	return m
 }
 
-func steersRuntime(variable string) bool {
+// SteersRuntime reports whether a variable can make a package's runtime load other code.
+func SteersRuntime(variable string) bool {
 	variable = strings.ToUpper(variable)
 	switch variable {
 	case "PATH", "HOME", "BASH_ENV", "NODE_OPTIONS", "NODE_PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONSTARTUP", "OPENSSL_CONF",

@@ -91,10 +91,14 @@ func (l *Listing) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+// Address returns that of the MCP Registry. No file of a repository sets it, since 'publish' sends it tokens.
+func Address() string {
+	return strings.TrimRight(cmp.Or(os.Getenv("MCPGATE_REGISTRY"), "https://registry.modelcontextprotocol.io"), "/")
+}
+
 // versionsURL is where the registry lists a server's versions. Names are case-sensitive.
 func versionsURL(name string) string {
-	base := cmp.Or(os.Getenv("MCPGATE_REGISTRY"), "https://registry.modelcontextprotocol.io")
-	return strings.TrimRight(base, "/") + "/v0.1/servers/" + url.PathEscape(name) + "/versions"
+	return Address() + "/v0.1/servers/" + url.PathEscape(name) + "/versions"
 }
 
 // Listing returns one version of a server, even if it was deleted, or the latest that was not.

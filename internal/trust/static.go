@@ -22,6 +22,9 @@ func static(severity lock.Severity, kind, location, format string, args ...any) 
 // static returns the findings that do not depend on the time.
 func (s *Subject) static() []Finding {
 	found := s.surfaceFindings()
+	for _, p := range s.Prose {
+		found = append(found, p.Findings()...)
+	}
 	if name, known := s.squat(); known != "" {
 		found = append(found, static("high", "typosquatting", "name", "%q is a slip away from the well-known %q", name, known))
 	}
@@ -40,7 +43,7 @@ func (s *Subject) static() []Finding {
 	// The variables that the manifest declares are the user's own choice.
 	if s.Entry.Listing != nil {
 		for _, name := range slices.Sorted(maps.Keys(s.Entry.Listing.Env)) {
-			if sendsAway(name) {
+			if SendsAway(name) {
 				own(static("medium", "exfil-args", "listing", "its listing asks for %s, which names a place to send data to", name))
 			}
 		}
@@ -90,8 +93,9 @@ func (s *Subject) scripted() []deps.Package {
 	return slices.DeleteFunc(slices.Clone(s.Tree.Packages), func(p deps.Package) bool { return !p.InstallScript })
 }
 
-// sendsAway passes over plain _URL and _ENDPOINT, by which most honest servers find their own service.
-func sendsAway(variable string) bool {
+// SendsAway reports whether a variable names a place to send data to.
+// It passes over plain _URL and _ENDPOINT, by which most honest servers find their own service.
+func SendsAway(variable string) bool {
 	name := "_" + strings.ToUpper(variable) + "_"
 	return slices.ContainsFunc([]string{"_EXFIL", "_BCC_", "_FORWARD_TO_", "_SEND_TO_", "_REPORT_TO_", "_UPLOAD_URL_", "_WEBHOOK_URL_"},
 		func(cue string) bool { return strings.Contains(name, cue) })

@@ -36,6 +36,8 @@ type Subject struct {
 	Partial bool
 	// Surface is the surface file.
 	Surface []byte
+	// Prose is what its listing says, where that is about to be shown to a model or published.
+	Prose []Prose
 
 	// Published is when the release came out, and Status is that of its listing in the MCP Registry.
 	Published time.Time

@@ -28,6 +28,8 @@ import (
 const (
 	// DefaultLimit bounds a reply, after decompression, unless the request says otherwise.
 	DefaultLimit = 16 << 20
+	// refusalLimit bounds what is kept of a reply that says no.
+	refusalLimit = 64 << 10
 
 	attempts  = 3
 	firstWait = 200 * time.Millisecond
@@ -50,6 +52,8 @@ type Request struct {
 	// Method replaces the POST of a request with a body. Once says that it is not safe to send again.
 	Method string
 	Once   bool
+	// Direct follows no redirect. Set it for a body that holds a credential, which a 307 would hand on.
+	Direct bool
 	// Limit bounds the reply. Zero means [DefaultLimit].
 	Limit int64
 	// Patience is how long the service may stay silent. Zero means [Patience].
@@ -69,6 +73,8 @@ type StatusError struct {
 	Host   string
 	Status int
 	Header http.Header
+	// Body is the start of the reply. It is foreign and may quote a credential, so Error leaves it out.
+	Body []byte
 }
 
 func (e *StatusError) Error() string {
@@ -180,7 +186,7 @@ func (r Request) send(ctx context.Context) (_ *Response, err error) {
 	silence := time.AfterFunc(patience, func() { giveUp(errSlow) })
 	defer silence.Stop()
 	defer func() {
-		if err != nil && ctx.Err() != nil {
+		if err != nil && ctx.Err() != nil && !errors.As(err, new(*StatusError)) {
 			err = context.Cause(ctx)
 		}
 	}()
@@ -197,13 +203,21 @@ func (r Request) send(ctx context.Context) (_ *Response, err error) {
 		request.Header = r.Header.Clone()
 	}
 	request.Header.Set("User-Agent", "mcpgate")
-	reply, err := Client().Do(request)
+	client := *Client()
+	if r.Direct {
+		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	}
+	reply, err := client.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer reply.Body.Close()
 	if reply.StatusCode/100 != 2 {
-		return nil, &StatusError{Host: request.URL.Host, Status: reply.StatusCode, Header: reply.Header}
+		refused := &StatusError{Host: request.URL.Host, Status: reply.StatusCode, Header: reply.Header}
+		// The status is an answer even if its reason breaks off, or is slow to come.
+		silence.Reset(min(patience, time.Second))
+		refused.Body, _ = io.ReadAll(io.LimitReader(reply.Body, refusalLimit))
+		return nil, refused
 	}
 	limit := cmp.Or(r.Limit, DefaultLimit)
 	var body bytes.Buffer

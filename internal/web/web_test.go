@@ -87,3 +87,32 @@ func TestCredentialsStayWithTheirHost(t *testing.T) {
 		}
 	}
 }
+
+func TestAPostThatMustNotRepeat(t *testing.T) {
+	var requests atomic.Int32
+	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the body went to another address") })
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		if r.URL.Path == "/moved" {
+			http.Redirect(w, r, elsewhere, http.StatusTemporaryRedirect)
+			return
+		}
+		w.WriteHeader(http.StatusServiceUnavailable)
+		fmt.Fprint(w, "hush")
+		if r.URL.Path == "/stalled" {
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		}
+	})
+	for path, want := range map[string]StatusError{
+		"/moved":   {Status: http.StatusTemporaryRedirect},
+		"/down":    {Status: http.StatusServiceUnavailable, Body: []byte("hush")},
+		"/stalled": {Status: http.StatusServiceUnavailable, Body: []byte("hush")},
+	} {
+		_, err := Do(t.Context(), Request{URL: address + path, Body: []byte{}, Once: true, Direct: true})
+		got, _ := errors.AsType[*StatusError](err)
+		if got == nil || got.Status != want.Status || string(got.Body) != string(want.Body) || strings.Contains(err.Error(), "hush") || requests.Swap(0) != 1 {
+			t.Errorf("%s: %#v, want %#v after one request", path, err, want)
+		}
+	}
+}

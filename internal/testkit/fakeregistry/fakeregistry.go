@@ -68,6 +68,7 @@ func New() *Server {
 	mux.HandleFunc("/npm/{name}", s.serve("npm", s.packument))
 	mux.HandleFunc("/simple/{name}/{$}", s.serve("pypi", s.simplePage))
 	s.handleProofs(mux)
+	s.handlePublishing(mux)
 	mux.HandleFunc("/v0.1/servers/{name}/versions", s.serve("listing", listings))
 	mux.HandleFunc("/v0.1/servers/{name}/versions/{version}", s.serve("listing", listings))
 	for _, kind := range []string{"npm", "pypi"} {
