@@ -186,7 +186,7 @@ func TestReplies(t *testing.T) {
 }
 
 func TestAnyInputKeepsItsTarget(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		input := rapid.MapOf(rapid.SampledFrom([]string{"file_path", "filePath", "content", "file_text", "x"}), rapid.String()).Draw(t, "input")
 		input["path"] = rapid.StringN(1, 20, -1).Draw(t, "path")
 		raw, _ := json.Marshal(input)

@@ -143,7 +143,7 @@ func TestMergeKeys(t *testing.T) {
 
 func TestManifestRoundTrip(t *testing.T) {
 	word := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", "~", "null", "no", "1.20", "0x1", "a: b", " x", "a\r\nb", "\n", "\na\n", "<<", "2027-01-01"}))
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		value := word.Draw(t, "value")
 		s := &lock.Server{Source: lock.Source{Command: "x"}}
 		s.Args = rapid.SliceOf(word).Draw(t, "args")

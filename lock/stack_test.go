@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/mcpgate/mcpgate/internal/testkit"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -123,7 +124,7 @@ func TestSlugs(t *testing.T) {
 			t.Errorf("Slug(%q) = %q", name, got)
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		a, b := rapid.String().Draw(t, "a"), rapid.String().Draw(t, "b")
 		if slug := lock.Slug(a); strings.ContainsAny(slug, `/\:@`) || slug[0] == '.' || a != b && strings.EqualFold(slug, lock.Slug(b)) {
 			t.Fatalf("Slug(%q) = %q", a, slug)
@@ -144,7 +145,7 @@ func TestTemplates(t *testing.T) {
 			t.Errorf("%q expands to %q, %v", template, got, err)
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		literal := rapid.StringOf(rapid.RuneFrom([]rune("${}:-Xa"))).Draw(t, "text")
 		got, err := lock.ParseTemplate(lock.Part{Name: literal}.String()).Expand(func(lock.Part) (string, error) { return "", errors.New("a reference") })
 		if got != literal || err != nil {

@@ -199,7 +199,7 @@ func TestHugeInput(t *testing.T) {
 func TestWrappingHidesNothing(t *testing.T) {
 	p := compileText(t, forbidWhen(`context.command_pattern == "npm publish"`), nil)
 	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		line := rapid.SampledFrom([]string{"", "A=1 ", "sudo ", "env A=1 nice ", "timeout 5 ", "xargs -n1 "}).Draw(t, "wrapper") + "npm publish"
 		for _, form := range rapid.SliceOfN(rapid.SampledFrom([]string{"ls && %s", "%s | cat", "( %s )", "echo \"$( %s )\"", "{ %s; }", "if %s; then ls; fi", "cat <( %s )", "sh -c %q", "eval %q", "bash <<< %q", "echo %q | sh"}), 0, 4).Draw(t, "forms") {
 			line = strings.NewReplacer("%s", line, "%q", quote(line)).Replace(form)
@@ -227,7 +227,7 @@ func TestEchoIsReadAsEachShellWould(t *testing.T) {
 func TestAnyLineIsDecided(t *testing.T) {
 	p := template(t, "starter", nil)
 	pieces := strings.Fields(`rm cp mv git push commit find -exec {} ; + sudo env -C xargs sh -c eval cd - -- -f -t = '' "" " ' \ $ $a a= ${ } ( ) { , < > << >& | && for in do done export curl @ dd ~ .. * ⏎`)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 8).Draw(t, "words")
 		for _, between := range []string{" ", ""} {
 			if e := p.Explain(callOf(strings.Join(words, between))); e.Errored {

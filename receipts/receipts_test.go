@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpgate/mcpgate/internal/canon"
+	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
 var (
@@ -53,7 +54,7 @@ func problems(t interface{ Fatal(...any) }, v *Verifier, files ...File) (verdict
 func trusting(key Key) *Verifier { return NewVerifier([]Signer{key.Public().Signer()}) }
 
 func TestSignedLinesAreCanonicalAndPlainEd25519(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		s := rapid.OneOf(rapid.String(), rapid.Just("<&>\u2028\x7f\xff\"\\")).Draw
 		line, link := testKey.Append(nil, &Payload{
 			Type: TypeDecision, Time: testTime, Previous: Hash{1}, RequestID: s(t, "id"), Tool: s(t, "tool"), Guard: s(t, "guard"),
@@ -74,7 +75,7 @@ func TestSignedLinesAreCanonicalAndPlainEd25519(t *testing.T) {
 
 func TestWhatLooksCanonicalIs(t *testing.T) {
 	pieces := []string{"{", "}", "[", "]", ",", ":", `"a"`, `"b"`, `"a!"`, `""`, `"a":`, `"b":`, "1", "0", "10", "-", ".0", "e1", "9007199254740993", " ", `"\u0061"`}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		for range 200 {
 			data := []byte(`{"a":` + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 5).Draw(t, "pieces"), "") + "}")
 			got, err := canonical(data)

@@ -191,7 +191,7 @@ func TestASecretIsNeverCopied(t *testing.T) {
 func TestAnyCommandLineGivesAValidManifest(t *testing.T) {
 	word := rapid.SampledFrom(append(strings.Fields(`npx npm exec uvx uv tool run docker container sh cmd /c env mcpm guard node -- - -c -p -e -S --from --with
 		a @ @a/b a@ a[ a== A=b = : a/b:c ${A} ${ $( ' " ~ . && exec`), "", " ", "a b", "A= exec", "A[1]=x b", "A=(x) b"))
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		adopt(t, files{".mcp.json": entry(rapid.SliceOfN(word, 1, 7).Draw(t, "words"))})
 	})
 }

@@ -6,10 +6,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
 func TestRewordingIsUndoneByteForByte(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		// Each _ becomes some white space or comment.
 		file, gaps := "mcp.json", []string{"", " ", "\n  ", "\r\n\t", " /* c */ ", " // c\n"}
 		layout := rapid.SampledFrom([]string{

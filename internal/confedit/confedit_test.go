@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
 func set(path string, value *Node) func(*Doc) error {
@@ -122,7 +123,7 @@ func TestEditsChangeOnlyWhatTheyName(t *testing.T) {
 	}
 	key := rapid.SampledFrom([]string{"a", "b", "c d"})
 	values := []*Node{Int(1), String("q\"\\\n\x7f😀"), Strings("x", "y"), Object(), Object(Member("a", Object(Member("b", Bool(true)))))}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		sample := rapid.SampledFrom(samples).Draw(t, "sample")
 		d, err := Parse(sample[0], []byte(sample[1]))
 		if err != nil {

@@ -113,7 +113,7 @@ loose>=1 --hash=SUM`, "SUM", sum)))
 
 func TestDamagedLockIsReadOrPlaced(t *testing.T) {
 	whole := npmLock(`"node_modules/a":{"version":"1.0.0",SRI,"bin":{"a":"a.js"},"dependencies":{"b":"1"}}`)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		from := rapid.IntRange(0, len(whole)).Draw(t, "from")
 		to := rapid.IntRange(from, len(whole)).Draw(t, "to")
 		data := []byte(whole[:from] + rapid.StringMatching(`[{}\[\]":,1n\\#]{0,3}`).Draw(t, "new") + whole[to:])

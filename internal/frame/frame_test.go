@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
+
+	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
 var cases = []struct {
@@ -77,7 +79,7 @@ func TestScanAllocatesNothing(t *testing.T) {
 
 func TestAgreesWithStandardParser(t *testing.T) {
 	parts := rapid.SampledFrom([]string{"{", "}", "[", "]", ",", ":", `"`, `\`, `\u`, "d83d", `"id"`, "0", "-", "e", ".", " ", "null", "\x01", "é", ""})
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		in := rapid.SampledFrom(cases).Draw(t, "case").in
 		i := rapid.IntRange(0, len(in)-1).Draw(t, "at")
 		in = in[:i] + parts.Draw(t, "part") + in[i+rapid.IntRange(0, 1).Draw(t, "cut"):]

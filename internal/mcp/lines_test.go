@@ -9,10 +9,12 @@ import (
 	"testing/iotest"
 
 	"pgregory.net/rapid"
+
+	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
 func TestLinesComeBackWhole(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		sizes := rapid.SampledFrom([]int{0, 1, 100, smallBuffer - 2, smallBuffer - 1, smallBuffer, 2*smallBuffer - 1, 2 * smallBuffer, 300_000})
 		var lines []string
 		for i, size := range rapid.SliceOfN(sizes, 0, 5).Draw(t, "sizes") {

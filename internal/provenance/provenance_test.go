@@ -222,7 +222,7 @@ func TestDamagedBundles(t *testing.T) {
 	s := fakesigstore.New()
 	trusted, sound := trusting(t, s), attested(s, func(*fakesigstore.Build) {})
 	want := judge(trusted, lock.NPM, sound).Provenance
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		var document any
 		_ = json.Unmarshal(sound.Attestations, &document)
 		var damage func(node any) any

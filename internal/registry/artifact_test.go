@@ -103,7 +103,7 @@ func TestListedPackages(t *testing.T) {
 
 func TestAListingReadsOnlyItsOwnVariables(t *testing.T) {
 	pieces := []string{"$", "{", "}", "${", "TOKEN", "x", "file:", "userHome", ":-"}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		draw := func() string {
 			return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 8).Draw(t, "text"), "")
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"pgregory.net/rapid"
 
+	"github.com/mcpgate/mcpgate/internal/testkit"
 	"github.com/mcpgate/mcpgate/internal/text"
 )
 
@@ -17,7 +18,7 @@ func TestInert(t *testing.T) {
 }
 
 func TestEscapeJSONKeepsTheValue(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		want := rapid.String().Draw(t, "text")
 		data, _ := json.Marshal(want)
 		data = text.EscapeJSON(data)

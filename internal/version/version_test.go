@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
 func check(t *testing.T, parse func(string) (Range, bool), published string, cases map[string]string) {
@@ -39,7 +41,7 @@ func TestPEP440(t *testing.T) {
 }
 
 func TestAnExactVersionHasItself(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		v := rapid.StringMatching(`[1-9][0-9]{0,3}\.[0-9]\.[0-9](-rc\.[1-9])?`).Draw(t, "version")
 		noise := rapid.StringMatching(`[-0-2x*.<>=~^|!, a+]{0,12}`).Draw(t, "noise")
 		for _, parse := range []func(string) (Range, bool){NPM, PEP440} {

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
 func TestTerminal(t *testing.T) {
@@ -37,7 +39,7 @@ func sides(d Diff) [2]string {
 
 func TestADiffHoldsBothTexts(t *testing.T) {
 	texts := rapid.StringOfN(rapid.RuneFrom([]rune("ab  .é\n")), 0, 600, -1)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		a, b := texts.Draw(t, "a"), texts.Draw(t, "b")
 		if got := sides(Compare(a, b)); got != [2]string{a, b} {
 			t.Fatalf("got %q", got)

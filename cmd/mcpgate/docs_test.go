@@ -1,0 +1,41 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/mcpgate/mcpgate/internal/testkit"
+)
+
+func init() {
+	commands["example"] = example
+	commands["copydir"] = copyDir
+}
+
+// example PAGE LANGUAGE[:N] FILE saves the page's first, or Nth, block of that language, less a leading
+// "$ command". PAGE is a path in this module.
+func example(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) != 3 {
+		ts.Fatalf("usage: example PAGE LANGUAGE[:N] FILE")
+	}
+	language, nth, _ := strings.Cut(args[1], ":")
+	n, _ := strconv.Atoi(nth)
+	blocks := strings.Split(ts.ReadFile(filepath.Join(testkit.Root(), args[0])), "```"+language+"\n")
+	if n = max(n, 1); n >= len(blocks) {
+		ts.Fatalf("%s has no such block", args[0])
+	}
+	block, _, _ := strings.Cut(blocks[n], "```")
+	if strings.HasPrefix(block, "$ ") {
+		_, block, _ = strings.Cut(block, "\n")
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[2]), []byte(block), 0o644))
+}
+
+// copydir FROM TO copies a folder's content.
+func copyDir(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs(args[1]), os.DirFS(ts.MkAbs(args[0]))))
+}
