@@ -280,8 +280,16 @@ func valuedOptions(verb string) string {
 		return "-f -F -v -i"
 	case "grep", "egrep", "fgrep", "rg":
 		return "-e -f -A -B -C -m -g -t --regexp --file --glob --iglob --include --exclude --exclude-dir"
-	case "tar", "rsync", "zip":
+	case "jq":
+		return "--arg --argjson --rawfile --slurpfile --indent"
+	case "tar":
 		return "-C --directory --exclude"
+	case "zip":
+		return "-x --exclude"
+	case "rsync":
+		return "-e --rsh --exclude --include"
+	case "scp":
+		return "-i -F -J -o -P"
 	case "curl":
 		return "-X -d -F -T -H -o -u -A -e -x -b -c -K -m -w --request --data --data-raw --data-binary --data-urlencode --json " +
 			"--form --upload-file --header --output --user --user-agent --referer --proxy --max-time --connect-timeout --retry --write-out --cacert"

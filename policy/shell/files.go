@@ -66,8 +66,14 @@ func (r *reader) operands(c *Command) {
 		args = rest
 	}
 	switch c.verb {
-	case "rm", "git rm", "remove-item", "del", "rd", "trash":
-		note(Delete, c.Program != "rm" || c.has("-r"), args...)
+	case "rm", "git rm", "remove-item", "del", "rd", "trash", "rimraf":
+		if !c.has("--cached") {
+			note(Delete, c.Program != "rm" || c.has("-r"), args...)
+		}
+	case "git diff":
+		if c.has("--no-index") {
+			note(Reading, false, args...)
+		}
 	case "rmdir", "unlink", "shred":
 		note(Delete, false, args...)
 	case "tee", "touch", "truncate", "sponge", "chmod", "chown", "chgrp", "chattr", "ed", "ex", "vi", "vim", "nvim", "nano",
@@ -78,7 +84,7 @@ func (r *reader) operands(c *Command) {
 			note(Write, false, args...)
 		}
 	case "jq":
-		note(Reading, false, rest[max(len(rest)-1, 0):]...)
+		note(Reading, false, c.jqFiles()...)
 	case "openssl":
 		note(Reading, false, c.values("-in")...)
 		note(Write, false, c.values("-out")...)
@@ -95,6 +101,9 @@ func (r *reader) operands(c *Command) {
 		note(Write, false, target...)
 		note(Write, moves || c.has("-r -a"), inside...)
 	case "sed", "gsed", "perl", "ruby", "awk", "gawk", "yq", "grep", "egrep", "fgrep", "rg":
+		if c.verb == "yq" && len(rest) > 0 && listed("e eval ea eval-all", args[0].Text) {
+			args, rest = rest, rest[1:]
+		}
 		if !c.has("-e -E -f --expression --regexp --file") || len(c.values("-e -f --expression --regexp --file")) == 0 && c.verb != "perl" {
 			args = rest // the first is the script or the pattern
 		}
@@ -117,7 +126,8 @@ func (r *reader) operands(c *Command) {
 		note(Write, false, c.values("-o --output")...)
 		note(Reading, false, c.values("-T --upload-file")...)
 		for _, w := range c.values("-d -F --data --data-binary --data-urlencode --json --form") {
-			if _, name, ok := strings.Cut(w.Text, "@"); ok {
+			// The forms are @file, field@file and field=@file. In to=a@b the sign is text.
+			if field, name, ok := strings.Cut(w.Text, "@"); ok && !strings.ContainsAny(strings.TrimSuffix(field, "="), `="`) {
 				note(Reading, false, w.with(r.tilde(name)))
 			}
 		}
@@ -129,6 +139,25 @@ func (r *reader) operands(c *Command) {
 			note(Delete, true, c.found()...)
 		}
 	}
+}
+
+// jqFiles returns jq's operands but for its filter, and for the names and values of its variables.
+func (c *Command) jqFiles() (files []Word) {
+	filtered := c.has("-f --from-file")
+	for i, o := range c.operands {
+		var option string
+		if i > 0 && c.operands[i-1].certain {
+			option = c.operands[i-1].after
+		}
+		switch {
+		case o.certain, listed("--arg --argjson", option):
+		case filtered, listed("--rawfile --slurpfile", option):
+			files = append(files, o.Word)
+		default:
+			filtered = true
+		}
+	}
+	return files
 }
 
 // transfer splits the operands of a copy or a move. inside is where the sources go if the target is a folder.

@@ -12,7 +12,8 @@ when {
   (context.path like "/dev/sd*" || context.path like "/dev/nvme*" || context.path like "/dev/*disk*" ||
    context.path like "/dev/*vd*") ||
   ["mkfs", "wipefs", "diskutil eraseDisk", "chmod -R /", "chown -R /", "shutdown", "reboot",
-   "gh repo delete", "terraform destroy", "git push --mirror", ": | :"].contains(context.command_pattern)
+   "gh repo delete", "terraform destroy", "terraform apply -destroy", "tofu destroy", "git push --mirror",
+   ": | :"].contains(context.command_pattern)
 };
 
 @id("force-push")
@@ -106,7 +107,8 @@ when {
 }
 unless {
   context.path like "*.example" || context.path like "*.sample" || context.path like "*.template" ||
-  context.path like "*.dist" || context.path like "*.pub" || context.path like "*/.ssh/known_hosts" ||
+  context.path like "*.dist" || context.path like "*.pub" || context.path like "*.d.ts" ||
+  context.path like "*/.ssh/known_hosts" || context.path like "*/.ssh/config" ||
   context.path like "./*testdata/*" || context.path like "./*fixtures/*"
 };
 
