@@ -17,6 +17,9 @@ inputs:
   offline:
     description: Leave out the checks that ask a registry (true or false)
     default: "false"
+  live:
+    description: Also start each server, confined, and compare it with the lock (true or false). For a schedule, not for pull requests
+    default: "false"
   token:
     description: A token with which to keep the report in one comment on the pull request. Without one, it is only in the summary
     default: ""
@@ -95,7 +98,8 @@ runs:
         DIRECTORY: ${{ inputs.working-directory }}
         EXCLUDE: ${{ inputs.exclude }}
         LABEL: ${{ inputs.approval-label }}
+        LIVE: ${{ inputs.live }}
         MCPGATE_GITHUB_TOKEN: ${{ inputs.token }}
         OFFLINE: ${{ inputs.offline }}
       run: |
-        "$RUNNER_TEMP/mcpgate-bin/mcpgate" github-action --directory="$DIRECTORY" --exclude="$EXCLUDE" --approval-label="$LABEL" --offline="$OFFLINE"
+        "$RUNNER_TEMP/mcpgate-bin/mcpgate" github-action --directory="$DIRECTORY" --exclude="$EXCLUDE" --approval-label="$LABEL" --offline="$OFFLINE" --live="$LIVE"

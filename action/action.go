@@ -36,6 +36,8 @@ type Options struct {
 	// Label approves a pull request.
 	Label   string
 	Offline bool
+	// Live also starts the servers, as 'verify --live' does.
+	Live bool
 	// Version is mcpgate's.
 	Version string
 }
@@ -100,12 +102,16 @@ func verifyAll(ctx context.Context, opts Options) (change, []*report.Project, er
 	if err != nil {
 		return c, nil, err
 	}
+	suite := gate.Verify | gate.Audit
+	if opts.Live {
+		suite |= gate.Live
+	}
 	projects := make([]*report.Project, len(folders))
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	for i, folder := range folders {
 		group.Go(func() error {
-			projects[i] = verify(ctx, g.Repo.WorkTree, folder, project.VerifyOptions{Suite: gate.Verify | gate.Audit, Offline: opts.Offline, Base: c.base, Approved: c.approved})
+			projects[i] = verify(ctx, g.Repo.WorkTree, folder, project.VerifyOptions{Suite: suite, Offline: opts.Offline, Base: c.base, Approved: c.approved})
 			return nil
 		})
 	}

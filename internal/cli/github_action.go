@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,10 @@ func githubActionCommand(a *app) *cobra.Command {
 			if opts.Dir, err = a.start(); err != nil {
 				return err
 			}
+			// The Action passes both flags always, so cobra cannot tell.
+			if opts.Live && opts.Offline {
+				return errors.New("live starts and dials servers\nhint: leave out offline")
+			}
 			opts.Exclude, opts.Version = strings.Split(exclude, "\n"), version()
 			code, err := action.Run(cmd.Context(), opts, a.stdout)
 			if err == nil && code != 0 {
@@ -36,5 +41,6 @@ func githubActionCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&exclude, "exclude", "", "leave out the projects under these `FOLDERS`, one a line")
 	cmd.Flags().StringVar(&opts.Label, "approval-label", "", "the `LABEL` that approves a pull request")
 	cmd.Flags().BoolVar(&opts.Offline, "offline", false, "leave out the checks that ask a registry")
+	cmd.Flags().BoolVar(&opts.Live, "live", false, "also start each server, confined, and compare its surface with the lock's")
 	return cmd
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // A Confinement says whether a server is confined beyond what its manifest asks. None applies to a
-// container or a remote.
+// remote, and only [Forced] to a container.
 type Confinement int
 
 // The confinements.

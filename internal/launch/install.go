@@ -62,6 +62,10 @@ func installTree(ctx context.Context, r Request) (string, error) {
 	if r.Offline {
 		return "", errOffline(p)
 	}
+	python := cmp.Or(p.Source.Python, tree.Python)
+	if err := r.checkPython(python); err != nil {
+		return "", err
+	}
 	unlock, err := safefile.Lock(filepath.Join(base, "lock"))
 	if err != nil {
 		return "", err
@@ -81,7 +85,7 @@ func installTree(ctx context.Context, r Request) (string, error) {
 			err = runScripts(ctx, dir)
 		}
 	} else {
-		err = installPyPI(ctx, dir, cmp.Or(p.Source.Python, tree.Python), text.LF(data))
+		err = installPyPI(ctx, dir, python, text.LF(data))
 	}
 	if err != nil {
 		_ = os.RemoveAll(dir)

@@ -143,8 +143,11 @@ func (v *variables) process(ctx context.Context) (mcp.Target, error) {
 // container returns the engine's command line. Values go by name, so that no secret shows in a process list.
 func (v *variables) container(names []string) ([]string, error) {
 	options, err := v.expandAll(v.Pinned.Inputs.EngineArgs)
+	if v.Confine == Forced {
+		options = v.closedOptions(options)
+	}
 	argv := []string{engine(v.Pinned), "run", "-i", "--rm"}
-	if v.Pinned.Confine.On() && !v.Pinned.Permissions.Online() {
+	if (v.Pinned.Confine.On() || v.Confine == Forced) && !v.Pinned.Permissions.Online() {
 		argv = append(argv, "--network=none")
 	}
 	for _, name := range names {

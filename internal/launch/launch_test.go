@@ -106,3 +106,11 @@ func TestEntryWithoutIntegrityIsRefused(t *testing.T) {
 		t.Errorf("error = %v", err)
 	}
 }
+
+func TestForcedNamesNoProgramToUV(t *testing.T) {
+	for python, ok := range map[string]bool{"": true, "3.12": true, ">=3.10, <4": true, "pypy@3.11": true, "./python": false, "/repo/3.12": false, "make": false} {
+		if err := (Request{Confine: Forced}).checkPython(python); (err == nil) != ok || (Request{}).checkPython(python) != nil {
+			t.Errorf("%q: %v", python, err)
+		}
+	}
+}

@@ -19,7 +19,9 @@ func (j *lockJob) resolve(ctx context.Context) error {
 	if _, tag, _ := source.Versions(); source.Kind() == lock.NPM && tag != lock.Latest {
 		j.entry.DistTag = tag
 	}
-	switch kind := source.Kind(); {
+	switch kind, f := source.Kind(), j.fixes[j.Name]; {
+	case f != nil && f.listing != nil:
+		return j.adopt(ctx, f.listing, true)
 	case kind == lock.URL:
 		j.entry.Artifact = lock.Artifact{RegistryType: kind, URL: source.URL}
 	case kind == lock.Command:

@@ -43,15 +43,19 @@ func (j *lockJob) chooseRelease(ctx context.Context) error {
 	if err != nil {
 		return withHint(err)
 	}
-	source := lock.Source{NPM: a.Identifier, Version: a.PackageVersion}
-	if a.RegistryType == lock.PyPI {
-		source = lock.Source{PyPI: a.Identifier, Version: a.PackageVersion}
-	}
-	releases, err := j.candidates(source, offer)
+	releases, err := j.candidates(askedFor(*a), offer)
 	if err == nil {
 		a.PackageVersion = releases[0].Version
 	}
 	return err
+}
+
+// askedFor returns a package whose version is not exact yet, as a manifest would ask for it.
+func askedFor(a lock.Artifact) lock.Source {
+	if a.RegistryType == lock.PyPI {
+		return lock.Source{PyPI: a.Identifier, Version: a.PackageVersion}
+	}
+	return lock.Source{NPM: a.Identifier, Version: a.PackageVersion}
 }
 
 // candidates returns the releases that the source allows and that are old enough, the best first.
