@@ -128,6 +128,9 @@ func (s sides) server(server string) *Group {
 	g.provenance(was, is)
 	s.surfaces(g, server, was, is)
 	s.dependencies(g, server, was, is)
+	if len(g.Items) > 0 {
+		g.advisories(subject(s.base, server), subject(s.head, server))
+	}
 	if a, b := Trust(was.Trust), Trust(is.Trust); a != b && b != "" {
 		g.add(pick(a != "" && is.Trust.Score < was.Trust.Score, Review, Info), "trust score", arrow(a, b))
 	}

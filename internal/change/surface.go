@@ -3,6 +3,7 @@ package change
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -69,6 +70,13 @@ func (g *Group) surface(where string, before, after *lock.Surface) {
 			if f.Path == "name" && c.Name != "" {
 				continue
 			}
+			// A title that only spells the name out tells the model nothing new.
+			if strings.HasSuffix(f.Path, "title") && f.Kind == surfacediff.Added && spellsOut(f.New, c.Name) {
+				if c.Kind == surfacediff.Changed {
+					g.add(Info, "new titles that repeat the name", short)
+				}
+				continue
+			}
 			if c.Kind == surfacediff.Changed || c.Name == "" {
 				g.field(short, f)
 			}
@@ -82,6 +90,7 @@ func (g *Group) surface(where string, before, after *lock.Surface) {
 			known[f].titles = append(known[f].titles, title)
 		}
 	}
+	g.same(where == "" && slices.Equal(slices.Sorted(maps.Keys(was)), slices.Sorted(maps.Keys(is))), "which tools it has")
 	slices.SortStableFunc(g.Items[start:], func(a, b Item) int { return urgency(a) - urgency(b) })
 	slices.SortStableFunc(edits, func(a, b *edit) int { return a.rank() - b.rank() })
 	for _, e := range edits {
@@ -91,6 +100,12 @@ func (g *Group) surface(where string, before, after *lock.Surface) {
 		}
 		g.detail(strings.TrimSpace(label+" "+pick(e.Path == label, "", e.Path)), e.Old, e.New)
 	}
+}
+
+// spellsOut reports whether a title is the name, but for capitals and blanks: "Read File" for read_file.
+func spellsOut(title, name string) bool {
+	spaced := strings.NewReplacer("_", " ", "-", " ")
+	return name != "" && strings.EqualFold(spaced.Replace(title), spaced.Replace(name))
 }
 
 // urgency orders the items of one weight, which would else follow the tools' names.

@@ -83,7 +83,7 @@ func (p *Project) gather(ctx context.Context, in *gate.Input) error {
 
 func audited(in gate.Input) (all []report.Audited) {
 	for _, s := range in.Head.Subjects {
-		a := report.Audited{Subject: s}
+		a := report.Audited{Subject: s, Reach: report.Reach(in.Head.Stack, s.Name)}
 		if s.Server.Unmanaged == "" {
 			a.Score = s.Assess(in.InEffect(), in.Now)
 		}

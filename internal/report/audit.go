@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -23,6 +24,40 @@ type Audited struct {
 	*trust.Subject
 	// Score is nil for a server that is unmanaged.
 	Score *trust.Score
+	// Reach is from [Reach].
+	Reach string
+}
+
+// Reach says in our own words what a server can get at on a developer's machine.
+func Reach(stack lock.Stack, name string) string {
+	s := cmp.Or(stack.Manifest.Servers[name], &lock.Server{})
+	confined := stack.Manifest.Confinement(s).On() && s.Unmanaged == "" && s.Guarded()
+	var parts []string
+	switch kind := stack.Kind(name); {
+	case kind == lock.URL:
+		return "remote"
+	case kind == lock.OCI && s.Unmanaged == "":
+		if parts = []string{"container"}; len(s.EngineArgs) > 0 {
+			parts = append(parts, "engineArgs")
+		}
+	case !confined:
+		return "all: not confined"
+	default:
+		reads := slices.DeleteFunc(slices.Clone(s.Permissions.Reads()), func(path string) bool { return path == "${"+lock.WorkspaceFolder+"}" })
+		if len(reads) < len(s.Permissions.Reads()) {
+			parts = append(parts, "reads project")
+		}
+		if len(reads) > 0 {
+			parts = append(parts, "reads "+text.Count(len(reads), "path"))
+		}
+		if n := len(s.Permissions.Writes()); n > 0 {
+			parts = append(parts, "writes "+text.Count(n, "path"))
+		}
+	}
+	if !confined || s.Permissions.Online() {
+		parts = append(parts, "network")
+	}
+	return cmp.Or(strings.Join(parts, ", "), "its own folders")
 }
 
 // A Fix is what 'audit --fix' did, in mcpm's terms. It does all or nothing, so Failed stays empty.
@@ -74,7 +109,7 @@ func (s Audited) level() string {
 func (r *Report) scores() (rows [][]string) {
 	for _, p := range r.Projects {
 		for _, s := range p.Audited {
-			row := []string{"-", "unmanaged", p.scanned(s), s.origin(), safe(r.textPrefix(p) + s.Name)}
+			row := []string{"-", "unmanaged", p.scanned(s), s.Reach, s.origin(), safe(r.textPrefix(p) + s.Name)}
 			if s.Score != nil {
 				row[0], row[1] = fmt.Sprintf("%d/%d", s.Score.Points, s.Score.MaxPossible), s.level()
 			}
@@ -84,7 +119,7 @@ func (r *Report) scores() (rows [][]string) {
 	if rows == nil {
 		return nil
 	}
-	return append([][]string{{"Trust", "Level", "Advisories", "Provenance", "Server"}}, rows...)
+	return append([][]string{{"Trust", "Level", "Advisories", "Reach", "Provenance", "Server"}}, rows...)
 }
 
 func (r *Report) writeScores(b *strings.Builder) {
@@ -98,9 +133,9 @@ func (r *Report) writeScores(b *strings.Builder) {
 func (r *Report) writeScoresMarkdown(b *bounded) {
 	for i, row := range r.scores() {
 		if i == 0 {
-			fmt.Fprintf(b, "\n| %s |\n|---|---|---|---|---|\n", strings.Join(row, " | "))
+			fmt.Fprintf(b, "\n| %s |\n|---|---|---|---|---|---|\n", strings.Join(row, " | "))
 		} else {
-			b.add(fmt.Sprintf("| %s | %s | %s |\n", strings.Join(row[:3], " | "), code(row[3]), code(row[4])))
+			b.add(fmt.Sprintf("| %s | %s | %s |\n", strings.Join(row[:4], " | "), code(row[4]), code(row[5])))
 		}
 	}
 }
@@ -128,6 +163,7 @@ type jsonServer struct {
 	Error *string `json:"error"`
 
 	Advisories string `json:"advisories"`
+	Reach      string `json:"reach"`
 	Provenance string `json:"provenance"`
 	// Gate holds the gate's findings on the server, vulnerabilities among them.
 	Gate []jsonFinding `json:"gateFindings"`
@@ -136,7 +172,7 @@ type jsonServer struct {
 func (p *Project) jsonServers() (rows []jsonServer) {
 	all := shown(p.Findings, "")
 	for _, s := range p.Audited {
-		row := jsonServer{Name: s.Name, Score: s.Score, Advisories: p.scanned(s), Provenance: s.origin()}
+		row := jsonServer{Name: s.Name, Score: s.Score, Advisories: p.scanned(s), Reach: s.Reach, Provenance: s.origin()}
 		row.Gate = jsonFindings(slices.DeleteFunc(slices.Clone(all), func(f finding.Finding) bool { return f.Server != safe(s.Name) }))
 		if s.Err != nil {
 			row.Error = new(safe(text.FirstLine(s.Err.Error())))

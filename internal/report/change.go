@@ -67,6 +67,41 @@ func (r *Report) headline(quote func(string) string) string {
 	return fmt.Sprintf("Since %s: %s, and %s to review.", base, risks, text.Count(counts[change.Review], "change"))
 }
 
+// verdict answers "can I merge this?", in our own words. It is "" where no check ran or nothing changed.
+func (r *Report) verdict() string {
+	if r.Command == Diff || !r.changed() {
+		return ""
+	}
+	var rules []string
+	approvable := true
+	for _, p := range r.Projects {
+		for _, f := range p.Findings {
+			if f.Level == finding.Error {
+				rules, approvable = append(rules, f.Rule.ID), approvable && f.Rule.NeedsApproval
+			}
+		}
+	}
+	failed := strings.Join(slices.Compact(slices.Sorted(slices.Values(rules))), ", ")
+	verdict, groups := "Nothing here blocks a merge", r.groups()
+	switch {
+	case failed != "" && !approvable:
+		return "Do not merge yet: " + failed + "."
+	case slices.ContainsFunc(r.Projects, func(p *Project) bool { return p.Err() != nil }):
+		return "Do not merge yet: not all could be checked."
+	case failed != "":
+		verdict = "This needs a reviewer's approval (" + failed + ")"
+	case groups[0].Items[0].Weight == change.Risk:
+		verdict = "Merge only if each risk below is meant"
+	}
+	switch {
+	case r.Command == "verify" && slices.ContainsFunc(groups, func(g group) bool { return g.Name != "" }):
+		return verdict + "; 'mcpgate audit' looks for malware and vulnerabilities."
+	case slices.ContainsFunc(r.Projects, func(p *Project) bool { return p.NotRun != nil }):
+		return verdict + ", but some checks were not run."
+	}
+	return verdict + "."
+}
+
 func shortID(ref string) string {
 	if len(ref) == 40 && strings.Trim(ref, "0123456789abcdef") == "" {
 		return ref[:12]
@@ -161,20 +196,22 @@ func unpadded(s string) string {
 
 func plain(s string) string { return inert(unpadded(s)) }
 
-// writeChange writes the overview and then the details. Only our own words begin a line.
-func (r *Report) writeChange(b *strings.Builder) {
+// writeOverview and writeDetails let only our own words begin a line.
+func (r *Report) writeOverview(b *strings.Builder) {
+	if line := r.verdict(); line != "" {
+		fmt.Fprintln(b, line)
+	}
 	if line := r.headline(plain); line != "" {
 		fmt.Fprintln(b, line)
 	}
 	if !r.changed() {
 		return
 	}
-	// The findings come screens later.
+	// The last line says so too, but screens later.
 	if r.Command != Diff {
 		fmt.Fprintf(b, "mcpgate %s\n", r.summary())
 	}
-	groups := r.groups()
-	for _, g := range groups {
+	for _, g := range r.groups() {
 		fmt.Fprintf(b, "\n%s\n", g.heading(plain))
 		for _, item := range g.Items {
 			fmt.Fprintf(b, "  %-6s  %s\n", item.Weight, overview(item, plain))
@@ -183,15 +220,23 @@ func (r *Report) writeChange(b *strings.Builder) {
 			fmt.Fprintf(b, "  %-6s  %s\n", "same", strings.Join(g.Same, ", "))
 		}
 	}
-	for _, g := range groups {
+}
+
+func (r *Report) writeDetails(b *strings.Builder) {
+	for _, g := range r.groups() {
 		for i, d := range g.details() {
 			if i == 0 {
-				fmt.Fprintf(b, "\nin detail: %s\n", g.heading(plain))
+				paragraph(b)
+				fmt.Fprintf(b, "in detail: %s\n", g.heading(plain))
 			}
 			fmt.Fprintf(b, "  * %s\n    | %s\n", plain(d.Label), defuse(unpadded(d.Words.Terminal(r.Colour))))
 		}
 	}
-	if r.Command != Diff {
+}
+
+// paragraph leaves one blank line after what is written.
+func paragraph(b *strings.Builder) {
+	if !strings.HasSuffix(b.String(), "\n\n") {
 		b.WriteString("\n")
 	}
 }
@@ -199,6 +244,9 @@ func (r *Report) writeChange(b *strings.Builder) {
 // changeMarkdown returns the overview, in pieces that can each be left out.
 func (r *Report) changeMarkdown() (pieces []string) {
 	quote := func(s string) string { return span(plain(s)) }
+	if line := r.verdict(); line != "" {
+		pieces = append(pieces, "\n**"+line+"**\n")
+	}
 	if line := r.headline(quote); line != "" {
 		pieces = append(pieces, "\n"+line+"\n")
 	}

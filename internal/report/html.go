@@ -115,6 +115,9 @@ func (r *Report) html() string {
 <title>mcpgate %s</title>
 <style>%s</style></head><body>
 <header class="%s"><h1>mcpgate %[3]s</h1>`, cssSource, jsSource, title, css, outcome)
+	if line := r.verdict(); line != "" {
+		p.printf("<p><strong>%s</strong></p>", line)
+	}
 	if line := r.headline(codeTag); line != "" {
 		p.printf("<p>%s</p>", markup(line))
 	}
@@ -183,11 +186,11 @@ func (r *Report) serversHTML(p *page) {
 		if in == nil || len(change.ServerNames(in.Stack)) == 0 {
 			continue
 		}
-		p.table("Servers", "Server", "Source", "Trust", "Provenance", "Runs")
+		p.table("Servers", "Server", "Source", "Trust", "Provenance", "Relay", "Reach")
 		for _, name := range change.ServerNames(in.Stack) {
 			e := cmp.Or(in.Entry(name), &lock.Entry{})
-			p.printf("<tr><td>%s</td><td><code>%s</code></td><td>%s</td><td>%s</td><td>%s</td></tr>",
-				safe(r.textPrefix(project)+name), cmp.Or(safe(change.Release(e)), "not locked"), project.trust(name, e), safe(e.Provenance.Describe()), in.protection(name))
+			p.printf("<tr><td>%s</td><td><code>%s</code></td><td>%s</td><td>%s</td><td>%s</td><td>%s</td></tr>",
+				safe(r.textPrefix(project)+name), cmp.Or(safe(change.Release(e)), "not locked"), project.trust(name, e), safe(e.Provenance.Describe()), in.protection(name), Reach(in.Stack, name))
 		}
 		p.endTable()
 	}
@@ -213,8 +216,6 @@ func (in *Inventory) protection(name string) string {
 		return "unmanaged"
 	case !s.Guarded():
 		return "unguarded"
-	case cmp.Or(s.Confine, in.Manifest.Policy.Confine, lock.ConfineOff) != lock.ConfineOff:
-		return "guarded, confined"
 	}
 	return "guarded"
 }

@@ -11,14 +11,21 @@ import (
 // No line begins with foreign text, which a CI runner would read as a command after "::".
 func (r *Report) text() string {
 	var b strings.Builder
-	if r.writeChange(&b); r.Command == Diff {
+	if r.writeOverview(&b); r.Command == Diff {
+		r.writeDetails(&b)
 		return b.String()
+	}
+	if r.changed() {
+		paragraph(&b)
 	}
 	b.WriteString(r.findingsText(false))
 	if inherited := r.findingsText(true); inherited != "" {
 		fmt.Fprintf(&b, "%s:\n\n%s", inheritedHeading, inherited)
 	}
-	r.writeScores(&b)
+	if r.writeScores(&b); r.changed() {
+		r.writeDetails(&b)
+		paragraph(&b)
+	}
 	for _, line := range append(r.notRun(), r.summary()) {
 		fmt.Fprintln(&b, line)
 	}
