@@ -177,6 +177,23 @@ func TestLoad(t *testing.T) {
 	}
 }
 
+func TestEveryLineEndEndsAComment(t *testing.T) {
+	const source = "permit (principal, action, resource); // all\n// but this\nforbid (principal, action, resource);\n"
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		var s Sources
+		if err := s.add("a.cedar", []byte(strings.ReplaceAll(source, "\n", end))); err != nil {
+			t.Fatal(err)
+		}
+		p, err := Compile(s, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if d := p.Decide(callOf("ls")); d.Effect != Deny || d.Rules[0].Line != 3 {
+			t.Errorf("%q: %s", end, d.Reason)
+		}
+	}
+}
+
 func TestHugeInput(t *testing.T) {
 	p, big := template(t, "starter", nil), strings.Repeat("x", 8<<20)
 	for line, want := range map[string]Effect{

@@ -152,6 +152,8 @@ func parse(file Source) (cedar.PolicyList, error) {
 		hint = `Cedar has no "starts with": write like "prefix*"`
 	case strings.ContainsAny(line, "“”‘’"):
 		hint = `replace the curly quotes with "`
+	case strings.ContainsRune(line, '\u00a0'):
+		hint = "replace the no-break spaces with plain ones"
 	case strings.HasPrefix(strings.TrimSpace(line), "#"):
 		hint = "a comment begins with //"
 	}

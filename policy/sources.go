@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -116,7 +117,8 @@ func (s *Sources) add(name string, data []byte) error {
 	if len(data) > maxSize {
 		return finding.BadInput(finding.Span{File: name}, fmt.Sprintf("larger than the limit of %d MiB", maxSize>>20), "check that this is the right file")
 	}
-	s.Files = append(s.Files, Source{name, text.LF(data)})
+	// A lone CR ends a comment in an editor and in Cedar's own parser, but cedar-go would read on and lose the rules after it.
+	s.Files = append(s.Files, Source{name, bytes.ReplaceAll(text.LF(data), []byte("\r"), []byte("\n"))})
 	return nil
 }
 
