@@ -39,11 +39,7 @@ func (v value) end(i int) int {
 	for depth := 0; ; i++ {
 		switch v[i] {
 		case '"':
-			for i++; v[i] != '"'; i++ {
-				if v[i] == '\\' {
-					i++
-				}
-			}
+			i = v.closingQuote(i)
 		case '{', '[':
 			depth++
 		case '}', ']':
@@ -54,6 +50,20 @@ func (v value) end(i int) int {
 			if depth == 0 {
 				return i
 			}
+		}
+	}
+}
+
+// closingQuote returns the offset of the quote that closes the one at i.
+func (v value) closingQuote(i int) int {
+	for {
+		i += 1 + bytes.IndexByte(v[i+1:], '"')
+		escaped := false
+		for before := i - 1; v[before] == '\\'; before-- {
+			escaped = !escaped
+		}
+		if !escaped {
+			return i
 		}
 	}
 }
