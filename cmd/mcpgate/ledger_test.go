@@ -3,10 +3,15 @@ package main
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"io"
 	"log"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,6 +22,7 @@ import (
 	"github.com/mcpgate/mcpgate/hooks"
 	"github.com/mcpgate/mcpgate/internal/ledger"
 	"github.com/mcpgate/mcpgate/internal/testkit"
+	"github.com/mcpgate/mcpgate/receipts"
 )
 
 func init() {
@@ -72,6 +78,39 @@ func pickSegment(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Setenv(args[0], added[0])
 	ts.Setenv(args[0]+"_SIGNER", strings.Split(added[0], "/")[1])
+}
+
+func TestAKeySetAtAURLIsAllThatIsTrusted(t *testing.T) {
+	t.Parallel()
+	program, err := exec.LookPath("mcpgate")
+	if err != nil {
+		t.Fatal(err)
+	}
+	user := testkit.NewUser(t, program)
+	user.Run("mcpgate", "sign", "--tool", "Read", "--dir", "log")
+	own, err := receipts.ParseKey(testkit.Read(t, user.Home, ".mcpm", "keys", "signing.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	set := func(key receipts.Key) string { return `{"keys":[` + string(key.Public().Signer().File()) + `]}` }
+	bodies := map[string]string{"/own": set(own), "/other": set(receipts.NewKey([32]byte{1})), "/empty": "", "/page": "<html>"}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, ok := bodies[r.URL.Path]; ok {
+			_, _ = io.WriteString(w, body)
+		} else {
+			http.NotFound(w, r)
+		}
+	}))
+	defer server.Close()
+	for path, want := range map[string]string{
+		"/own": "0 valid: 1 of 1", "/other": "2 .*the key set has no key", "/empty": "2 error: --jwks", "/page": "2 error: --jwks", "/gone": "2 error: .*404",
+	} {
+		cmd := user.Command(program, "receipts", "verify", "--jwks", server.URL+path, "log")
+		out, _ := cmd.CombinedOutput()
+		if got := fmt.Sprintf("%d %s", cmd.ProcessState.ExitCode(), out); !regexp.MustCompile("^" + want).MatchString(got) {
+			t.Errorf("%s: want %s, got %s", path, want, got)
+		}
+	}
 }
 
 func TestLabelledReceiptVerdicts(t *testing.T) {

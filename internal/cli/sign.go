@@ -21,6 +21,7 @@ If --tool is empty, the call is read from an agent client's event on standard in
 		Example: `  mcpgate sign --tool Read --input '{"file_path":"README.md"}' --receipts audit`,
 	}
 	cmd.Flags().StringVar(&s.Output, "output", "", "the tool's output, as any `TEXT`")
+	cmd.Flags().StringVar(&s.Receipts, "dir", "", "the same as --receipts `DIR`")
 	receiptFlags(cmd, &s.Flags)
 	return a.standsIn(cmd, &s, enforce.StandIn.Sign)
 }
