@@ -88,11 +88,19 @@ func TestAgreesWithStandardParser(t *testing.T) {
 	})
 }
 
+func TestLongStringsAreUnescaped(t *testing.T) {
+	parts := rapid.SampledFrom([]string{`\n`, `\\`, `\"`, `\u00e9`, `\ud83d`, `\ude00`, "u", "é", "]", strings.Repeat("word ", 5)})
+	rapid.Check(t, func(t *rapid.T) {
+		agree(t, []byte(`{"result":"`+strings.Join(rapid.SliceOfN(parts, 40, 400).Draw(t, "parts"), "")+`"}`))
+	})
+}
+
 func FuzzScan(f *testing.F) {
 	for _, c := range cases {
 		f.Add([]byte(c.in))
 	}
 	f.Add([]byte(`[{"id":1}, 2,"a"]`))
+	f.Add([]byte(`{"result":"` + strings.Repeat(`a line\n\\\"\ud83d\ude00`, 20) + `"}`))
 	f.Fuzz(func(t *testing.T, data []byte) { agree(t, data) })
 }
 

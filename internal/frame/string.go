@@ -139,35 +139,68 @@ func AppendText(dst, quoted []byte) []byte {
 	src, i, n := quoted[1:len(quoted)-1], 0, len(dst)
 	dst = slices.Grow(dst, len(src))[:n+len(src)]
 	for i < len(src) {
-		if i+16 <= len(src) {
-			from, to := (*[16]byte)(src[i:]), (*[16]byte)(dst[n:])
-			*to = *from
-			plain := bits.TrailingZeros64(equal(binary.LittleEndian.Uint64(from[:]), '\\')) / 8
-			plain += plain / 8 * (bits.TrailingZeros64(equal(binary.LittleEndian.Uint64(from[8:]), '\\')) / 8)
-			if i, n = i+plain, n+plain; plain == 16 {
+		if i+2*block <= len(src) {
+			read, written := unescapeBlock((*[2 * block]byte)(dst[n:]), (*[2 * block]byte)(src[i:]))
+			if i, n = i+read, n+written; read >= block {
 				continue
 			}
-		} else if src[i] != '\\' {
-			dst[n] = src[i]
-			i, n = i+1, n+1
-			continue
 		}
-		for at(src, i) == '\\' {
-			if c := at(src, i+1); c != 'u' || i+6 > len(src) {
-				dst[n] = unescaped[c]
-				i, n = i+2, n+1
-				continue
+		switch c := at(src, i+1); {
+		case src[i] != '\\':
+			plain := bytes.IndexByte(src[i:], '\\')
+			if plain < 0 {
+				plain = len(src) - i
 			}
-			r := hex4(src[i+2:])
-			if i += 6; utf16.IsSurrogate(r) && i+6 <= len(src) && src[i] == '\\' && src[i+1] == 'u' {
-				if pair := utf16.DecodeRune(r, hex4(src[i+2:])); pair != utf8.RuneError {
-					r, i = pair, i+6
-				}
-			}
-			n += utf8.EncodeRune(dst[n:], r)
+			i, n = i+plain, n+copy(dst[n:], src[i:i+plain])
+		case c != 'u' || i+6 > len(src):
+			dst[n] = unescaped[c]
+			i, n = i+2, n+1
+		default:
+			r, size := escapedRune(src[i:])
+			i, n = i+size, n+utf8.EncodeRune(dst[n:], r)
 		}
 	}
 	return dst[:n]
+}
+
+const block = 64
+
+// unescapeBlock reads one block, or up to a \u. Its escapes are all found first, so that no search waits
+// for the copy before it. Each copy takes a whole block, and the next one overwrites what was too much.
+func unescapeBlock(dst, src *[2 * block]byte) (i, n int) {
+	for marks := backslashes(src); i < block; {
+		from, to := src[i&(block-1):][:block], dst[n&(block-1):][:block]
+		*(*[16]byte)(to) = *(*[16]byte)(from)
+		*(*[16]byte)(to[16:]) = *(*[16]byte)(from[16:])
+		*(*[16]byte)(to[32:]) = *(*[16]byte)(from[32:])
+		*(*[16]byte)(to[48:]) = *(*[16]byte)(from[48:])
+		next := bits.TrailingZeros64(marks)
+		if i, n = next, n+next-i; marks == 0 || src[i+1] == 'u' {
+			break
+		}
+		dst[n&(block-1)] = unescaped[src[i+1]]
+		i, n, marks = i+2, n+1, marks&^(3<<(i&63))
+	}
+	return i, n
+}
+
+// backslashes returns a bit for each byte of b's first block that is one.
+func backslashes(b *[2 * block]byte) uint64 {
+	word := func(i int) uint64 {
+		w := binary.LittleEndian.Uint64(b[i:]) ^ ones*'\\'
+		return (^(w&^highs + (highs - ones) | w) & highs) * 0x0002040810204081 >> 56 << i
+	}
+	return word(0) | word(8) | word(16) | word(24) | word(32) | word(40) | word(48) | word(56)
+}
+
+// escapedRune reads the \u escape that src starts with, or the pair of them.
+func escapedRune(src []byte) (r rune, size int) {
+	if r = hex4(src[2:]); utf16.IsSurrogate(r) && len(src) >= 12 && src[6] == '\\' && src[7] == 'u' {
+		if pair := utf16.DecodeRune(r, hex4(src[8:])); pair != utf8.RuneError {
+			return pair, 12
+		}
+	}
+	return r, 6
 }
 
 func hex4(digits []byte) (r rune) {
