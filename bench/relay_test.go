@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,15 +55,24 @@ func (c *caller) call() {
 	}
 }
 
-// megabytes returns a line of the caller's peer's /proc status.
-func (c *caller) megabytes(field string) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.pid))
-	if err != nil {
-		c.b.Skip(err)
+// megabytes sums a line of the /proc status of the relay and of its one child, the watchdog.
+func (c *caller) megabytes(field string) (sum float64) {
+	number := func(status []byte, field string) int {
+		_, rest, _ := strings.Cut(string(status), "\n"+field+":")
+		var n int
+		_, _ = fmt.Sscan(rest, &n) // a process may have gone
+		return n
 	}
-	_, rest, _ := bytes.Cut(status, []byte(field+":"))
-	kilobytes, _ := strconv.ParseFloat(string(bytes.Fields(rest)[0]), 64)
-	return kilobytes / 1024
+	files, _ := filepath.Glob("/proc/[0-9]*/status")
+	if files == nil {
+		c.b.Skip("no /proc")
+	}
+	for _, file := range files {
+		if status, _ := os.ReadFile(file); number(status, "Pid") == c.pid || number(status, "PPid") == c.pid {
+			sum += float64(number(status, field)) / 1024
+		}
+	}
+	return sum
 }
 
 func sourceServer(b *testing.B, size int) []string {
@@ -107,20 +117,24 @@ func BenchmarkRelay(b *testing.B) {
 	}
 }
 
-// BenchmarkRelayMemory reports the relay's resident memory. Run "calls" with -benchtime 1000000x to see that it is flat.
+// BenchmarkRelayMemory reports the resident memory of the relay and its watchdog, in which pages of the
+// executable count twice, and the part that is theirs alone. Run "calls" with -benchtime 1000000x to see that it is flat.
 func BenchmarkRelayMemory(b *testing.B) {
 	b.Run("calls", func(b *testing.B) {
 		relay := relayed(b, 100, true)
+		time.Sleep(2 * time.Second)
+		relay.call()
 		idle := relay.megabytes("VmRSS")
 		for b.Loop() {
 			relay.call()
 		}
 		b.ReportMetric(idle, "idle-MB")
-		b.ReportMetric(relay.megabytes("VmHWM"), "peak-MB")
+		b.ReportMetric(relay.megabytes("VmRSS"), "after-MB")
+		b.ReportMetric(relay.megabytes("RssAnon"), "own-MB")
 	})
 	b.Run("frame", func(b *testing.B) {
 		const size = 50 << 20
-		idle, relay := relayed(b, 100, true).megabytes("VmRSS"), relayed(b, size, true)
+		idle, relay := relayed(b, 100, true).megabytes("VmHWM"), relayed(b, size, true)
 		for b.Loop() {
 			relay.call()
 		}

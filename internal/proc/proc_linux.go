@@ -3,8 +3,10 @@ package proc
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -56,4 +58,30 @@ func OnHangup(stream *os.File, f func()) {
 			f()
 		}
 	}()
+}
+
+// Shed unmaps the pages of this executable that have been read so far, most of them by initialisers
+// of code that a relay never runs. They stay in the page cache, and those that are needed come back.
+func Shed() {
+	program, err := os.Readlink("/proc/self/exe")
+	if err != nil {
+		return
+	}
+	regions, _ := os.ReadFile("/proc/self/smaps")
+	var start, end uintptr
+	for line := range strings.Lines(string(regions)) {
+		var access string
+		switch fields := strings.Fields(line); {
+		case strings.HasSuffix(line, " "+program+"\n"):
+			if _, err := fmt.Sscanf(line, "%x-%x %s", &start, &end, &access); err != nil || strings.Contains(access, "w") {
+				end = 0
+			}
+		case len(fields) > 1 && fields[0] == "Anonymous:":
+			// A region that a loader or a debugger has written to would lose what they wrote.
+			if end != 0 && fields[1] == "0" {
+				_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, end-start, unix.MADV_DONTNEED)
+			}
+			end = 0
+		}
+	}
 }

@@ -37,3 +37,6 @@ func widen(*os.File) {}
 
 // OnHangup does nothing here: the end of a stream shows only to its reader.
 func OnHangup(*os.File, func()) {}
+
+// Shed does nothing here.
+func Shed() {}

@@ -71,6 +71,7 @@ func watch(path string, args []string) int {
 		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
 		stop <- syscall.SIGHUP
 	}()
+	Shed()
 
 	t := tree{leader: pid, code: -1}
 	for stopped := false; !stopped && t.code < 0; t.reap() {

@@ -34,6 +34,9 @@ const (
 	signalPatience = 50 * time.Millisecond
 )
 
+// startUp is the time after which what a relay does only once is mostly behind it.
+const startUp = time.Second
+
 // lastPatience outlasts every other wait after the client has closed.
 var lastPatience = 2 * busyPatience
 
@@ -92,6 +95,7 @@ func Run(ctx context.Context, config Config) (int, error) {
 		// Behind a server that has stopped reading, the end of the client's stream would never be read.
 		proc.OnHangup(stdin, func() { time.AfterFunc(lastPatience, func() { r.server.Close(0) }) })
 	}
+	defer time.AfterFunc(startUp, proc.Shed).Stop()
 	return r.run(ctx), nil
 }
 
