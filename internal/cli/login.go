@@ -44,6 +44,9 @@ func loginCommand(a *app) *cobra.Command {
 			}
 			a.printf("%s is at %s, and signs in through %s (scopes: %s)",
 				args[0], web.Host(remote.Address), provider.Issuer, cmp.Or(strings.Join(provider.Scopes, " "), "its default"))
+			if len(provider.Unasked) > 0 {
+				a.progressf("warning: it has refused calls for want of %s, which its oauth.scopes leave out", strings.Join(provider.Unasked, " "))
+			}
 			if dryRun {
 				return nil
 			}

@@ -88,7 +88,8 @@ func (v *variables) remote() (mcp.Target, error) {
 	if err := lock.CheckURL(address); err != nil {
 		return mcp.Target{}, fmt.Errorf("server %q: %s is %w\nhint: check the variables in it", v.Pinned.Name, v.Pinned.Artifact.URL, err)
 	}
-	target := mcp.Target{URL: address, Transport: v.Pinned.Source.Transport, Headers: map[string]string{}, Token: oauth.NewSource(address).Token}
+	signIn := oauth.NewSource(address)
+	target := mcp.Target{URL: address, Transport: v.Pinned.Source.Transport, Headers: map[string]string{}, Token: signIn.Token, Lacks: signIn.Lacks}
 	for name, template := range v.Pinned.Inputs.Headers {
 		if value, err := v.expand(template); err == nil {
 			target.Headers[name] = value

@@ -8,6 +8,7 @@ package mcp
 import (
 	"context"
 	"io"
+	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -33,6 +34,8 @@ type Target struct {
 	// Token, if set, gives the remote's bearer token, or "" if there is none. It is asked before each
 	// request with refused empty, and once more, with the token, if the server refuses that.
 	Token func(ctx context.Context, refused string) (string, error)
+	// Lacks, if set, is told of each reply that refuses a request for want of scopes.
+	Lacks func(challenge http.Header)
 }
 
 // A Conn is a connection to a server. A frame is one line, with its line end: a message or a batch.

@@ -39,10 +39,13 @@ func (s *eventStream) next() (event, error) {
 	var e event
 	for started := false; ; {
 		line, err := s.lines.Read()
+		if large, ok := errors.AsType[*TooLargeError](err); ok {
+			large.Head = bytes.TrimPrefix(large.Head, []byte("data:"))
+		}
 		if err != nil {
 			return event{}, err
 		}
-		line = bytes.TrimRight(line, "\r\n")
+		line = bytes.TrimRight(bytes.TrimPrefix(line, []byte("\ufeff")), "\r\n")
 		if len(line) == 0 && started {
 			return e, nil
 		}

@@ -62,6 +62,7 @@ func (r *remote) post(s *session, x *exchange) error {
 	case err != nil:
 		return errDropped
 	case len(body) == MaxFrame:
+		r.push(inbound{err: &TooLargeError{Head: Message{ID: x.only().ID}.Frame()}})
 		return &TooLargeError{}
 	}
 	r.deliver(body)
@@ -161,7 +162,10 @@ func (r *remote) do(ctx context.Context, method, address string, header http.Hea
 		_ = reply.Body.Close()
 		switch {
 		case needsScope:
-			return nil, fmt.Errorf("%w with more scopes; add them to the server's oauth.scopes", ErrOAuth)
+			if r.target.Lacks != nil {
+				r.target.Lacks(reply.Header)
+			}
+			return nil, fmt.Errorf("%w with more scopes", ErrOAuth)
 		case token != "" && !retried:
 		case !ownKey && (len(r.target.Headers) == 0 || strings.HasPrefix(challenge, "bearer")):
 			return nil, ErrOAuth

@@ -23,6 +23,8 @@ type Provider struct {
 	// Issuer is the authorisation server.
 	Issuer string
 	Scopes []string
+	// Unasked are the scopes that the server has missed, and that the manifest's own list leaves out.
+	Unasked []string
 
 	server   *url.URL
 	address  string
@@ -56,9 +58,14 @@ func Discover(ctx context.Context, address string, transport lock.Transport, set
 		}
 		p.Issuer, p.resource = resource.AuthorizationServers[0], resource.Resource
 	}
-	if p.Scopes = settings.Scopes; len(p.Scopes) == 0 {
-		p.Scopes = strings.Fields(cmp.Or(challenge["scope"], strings.Join(resource.ScopesSupported, " ")))
+	slot, err := slotOf(address)
+	if err != nil {
+		return nil, err
 	}
+	if p.Scopes = settings.Scopes; len(p.Scopes) == 0 {
+		p.Scopes = union(strings.Fields(cmp.Or(challenge["scope"], strings.Join(resource.ScopesSupported, " "))), slot.lacked())
+	}
+	p.Unasked = without(slot.lacked(), p.Scopes)
 	switch found, err := p.readIssuer(ctx); {
 	case err != nil:
 		return nil, err
@@ -92,13 +99,7 @@ func probe(ctx context.Context, address string, transport lock.Transport) (param
 		return nil, false, err
 	}
 	// The well-known addresses stand in for a challenge that cannot be read.
-	challenges, _ := oauthex.ParseWWWAuthenticate(status.Header.Values("Www-Authenticate"))
-	for _, c := range challenges {
-		if strings.EqualFold(c.Scheme, "bearer") {
-			params = c.Params
-		}
-	}
-	return params, status.Status == http.StatusUnauthorized, nil
+	return bearerChallenge(status.Header), status.Status == http.StatusUnauthorized, nil
 }
 
 func (p *Provider) readIssuer(ctx context.Context) (found bool, err error) {

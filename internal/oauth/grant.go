@@ -3,9 +3,10 @@
 // A sign-in belongs to a server's whole URL, never to its name, which any branch could give to
 // another address. With ID the SHA-256 of that URL, it is kept as:
 //
-//	oauth/ID                  in the keychain: the tokens and where to refresh them, as JSON
-//	~/.mcpm/oauth/v1/ID       a stamp, which changes whenever they do
-//	~/.mcpm/oauth/v1/ID.lock  held while they are read, refreshed or written
+//	oauth/ID                    in the keychain: the tokens and where to refresh them, as JSON
+//	~/.mcpm/oauth/v1/ID         a stamp, which changes whenever they do
+//	~/.mcpm/oauth/v1/ID.lock    held while they are read, refreshed or written
+//	~/.mcpm/oauth/v1/ID.scopes  the scopes that the server has missed, separated by spaces
 //
 // The stamp lets running relays see a change without asking the keychain at each request.
 package oauth

@@ -123,6 +123,7 @@ func Logout(ctx context.Context, address string) (revoked bool, err error) {
 	if err := keychain.Delete(slot.name); err != nil {
 		return false, err
 	}
+	_ = os.Remove(slot.scopesPath()) // mostly there is none
 	if err := os.Remove(slot.stampPath); err != nil || g == nil || g.RevokeURL == "" {
 		return false, err
 	}

@@ -163,3 +163,26 @@ func TestExpiry(t *testing.T) {
 	wantToken(t, s, last, fake, 2)
 	wantToken(t, NewSource(address), last, fake, 2)
 }
+
+func TestTheNextSignInAsksForWhatWasMissed(t *testing.T) {
+	address, _, err := login(t, &fakeoauth.Server{}, lock.OAuth{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := func(listed []string, scopes, unasked string) {
+		t.Helper()
+		p, err := Discover(t.Context(), address, "", lock.OAuth{Scopes: listed})
+		if err != nil || strings.Join(p.Scopes, " ") != scopes || strings.Join(p.Unasked, " ") != unasked {
+			t.Errorf("got %+v, %v; want %q, and %q left out", p, err, scopes, unasked)
+		}
+	}
+	for _, scopes := range []string{"read write", "delete"} {
+		NewSource(address).Lacks(http.Header{"Www-Authenticate": {`Bearer error="insufficient_scope", scope="` + scopes + `"`}})
+	}
+	want(nil, "read write delete", "")
+	want([]string{"read"}, "read", "write delete")
+	if _, err := Logout(t.Context(), address); err != nil {
+		t.Fatal(err)
+	}
+	want(nil, "read", "")
+}

@@ -74,6 +74,13 @@ func TestADroppedStream(t *testing.T) {
 			stream = "id: e2\ndata: " + strings.Replace(response(`"resumable"`, `{}`), ",", ",\ndata: ", 1) + "\n\n"
 		case id == `"lost"`:
 			stream = "data: {\"jsonrpc\""
+		case id == `"marked"`:
+			stream = "\ufeffdata: " + response(id, `{}`) + "\r\n\r\n"
+		case id == `"large"`:
+			stream = "data: " + response(id, `"`+strings.Repeat("a", frame.MaxSize)+`"`) + "\n\n"
+		case id == `"whole"`:
+			fmt.Fprint(w, response(id, `"`+strings.Repeat("a", frame.MaxSize)+`"`))
+			return true
 		case id == `"html"`:
 			http.Error(w, override, http.StatusBadGateway)
 			return true
@@ -85,7 +92,10 @@ func TestADroppedStream(t *testing.T) {
 		return true
 	}), mcp.Target{})
 	client.handshake()
-	for id, want := range map[string]string{`"resumable"`: `"result":{}`, `"lost"`: "may have been carried out", `"html"`: "502", `"fine"`: "hi"} {
+	for id, want := range map[string]string{
+		`"resumable"`: `"result":{}`, `"lost"`: "may have been carried out", `"html"`: "502", `"fine"`: "hi",
+		`"marked"`: `"result":{}`, `"large"`: idTooLarge, `"whole"`: idTooLarge,
+	} {
 		client.send(call(id, "echo"))
 		client.next(id, want, "!Ignore")
 	}
@@ -152,5 +162,5 @@ func TestAnEchoedTokenAndAMissingScope(t *testing.T) {
 	client.send(message("2", "tools/list", `{}`))
 	client.next("For [token]")
 	client.send(call("3", "echo"))
-	client.next("oauth.scopes", "mcpgate login notes")
+	client.next("more scopes", "mcpgate login notes")
 }
