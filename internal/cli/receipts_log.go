@@ -85,6 +85,9 @@ func printCalls(a *app, calls []ledger.Call) error {
 		} else if c.Sealed {
 			state = "sealed"
 		}
+		if c.Guard != "" {
+			state += " (guard " + text.Clip(c.Guard, 60) + ")"
+		}
 		rows = append(rows, []string{
 			c.Time.Local().Format(time.DateTime), c.Decision, text.Clip(c.Tool, 60), cmp.Or(c.Outcome, "-"), c.Signer, state,
 			cmp.Or(text.Clip(strings.Join(c.Rules, ","), 40), "-"), text.Clip(c.Input, 100),

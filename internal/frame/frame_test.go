@@ -90,7 +90,7 @@ func TestAgreesWithStandardParser(t *testing.T) {
 
 func TestLongStringsAreUnescaped(t *testing.T) {
 	parts := rapid.SampledFrom([]string{`\n`, `\\`, `\"`, `\u00e9`, `\ud83d`, `\ude00`, "u", "é", "]", strings.Repeat("word ", 5)})
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		agree(t, []byte(`{"result":"`+strings.Join(rapid.SliceOfN(parts, 40, 400).Draw(t, "parts"), "")+`"}`))
 	})
 }

@@ -64,6 +64,7 @@ func TestPolicyAsPeopleSaveIt(t *testing.T) {
 		"\ufeff# mine\r\n" + strings.ReplaceAll(clean, "\n", "\r\n"): "",
 		clean + "    expires_at: '2999-01-01T00:00:00+02:00'\n":      "",
 		clean + "    expires_at: 2999-01-01\n":                       ":4",
+		clean + "    expires_at: 2999-01-01 00:00:00Z\n":             "",
 		clean + "pause_until: x\n":                                   "paused_until",
 		strings.Replace(clean, "warn", "mute", 1):                    ":3",
 	} {

@@ -51,10 +51,11 @@ func InstantOf(t time.Time) Instant { return Instant(t.UTC().Format("2006-01-02T
 
 // UnmarshalYAML refuses a time without a zone, which would be a different one on each machine.
 func (i *Instant) UnmarshalYAML(node *yaml.Node) error {
-	if _, err := time.Parse(time.RFC3339, node.Value); err != nil {
+	value := strings.Replace(node.Value, " ", "T", 1) // as 'date --rfc-3339' and PyYAML write it
+	if _, err := time.Parse(time.RFC3339, value); err != nil {
 		return errors.New("not a time of the form 2027-06-30T12:00:00Z")
 	}
-	*i = Instant(node.Value)
+	*i = Instant(value)
 	return nil
 }
 

@@ -69,6 +69,10 @@ func (t *teller) report(direction guard.Direction, findings []detect.Finding) {
 		if f.Action == detect.Block || f.Action == detect.Warn && t.first(f.Signature+f.Excerpt) {
 			t.say("%s %s %s: %s. %s", strings.ToUpper(string(f.Action)), t.name, f.Signature, f.Excerpt, f.Remediation)
 		}
+		// This is for the user alone: in the error, it would tell the model how to switch the guard off.
+		if _, mutable := detect.Lookup(f.Signature); mutable && f.Action == detect.Block && t.first("mute "+f.Signature) {
+			t.say("If that is a false alarm, run 'mcpgate guard mute %s --for 1h', or add a waiver to the manifest.", f.Signature)
+		}
 	}
 }
 
