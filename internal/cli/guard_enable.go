@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -54,10 +55,14 @@ func (a *app) rewrapCommand(rewrap func(*project.Project, project.GuardScope, bo
 			case err != nil:
 				return err
 			case asJSON:
-				return printJSON(a, results)
+				err = printJSON(a, results)
+			default:
+				a.printRewraps(results, dryRun)
 			}
-			a.printRewraps(results, dryRun)
-			return nil
+			if err == nil && slices.ContainsFunc(results, func(r project.Rewrap) bool { return r.Refused }) {
+				return exitCode(1)
+			}
+			return err
 		},
 	}
 	scopeFlags(cmd, &scope)
@@ -97,9 +102,9 @@ func (a *app) printRewraps(results []project.Rewrap, dryRun bool) {
 		if r.Done != "" {
 			changed++
 			shared = shared || !filepath.IsAbs(r.File) && r.State != project.GuardFirstUse
-			a.printf("%s: %q %s %s", r.File, r.Name, verb, r.Done)
+			a.printf("%s: %q %s %s", r.Place(), r.Name, verb, r.Done)
 		} else if r.Left != "" {
-			a.progressf("warning: %s: %q is left as it is; %s", r.File, r.Name, r.Left)
+			a.progressf("warning: %s: %q is left as it is; %s", r.Place(), r.Name, r.Left)
 		}
 	}
 	switch {

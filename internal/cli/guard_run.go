@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgate/mcpgate/internal/launch"
+	"github.com/mcpgate/mcpgate/internal/project"
 	"github.com/mcpgate/mcpgate/internal/relay"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/internal/workspace"
@@ -20,7 +21,7 @@ func init() { register(underGuard, guardRunCommand) }
 
 func guardRunCommand(a *app) *cobra.Command {
 	var (
-		wrap       launch.Wrap
+		wrap       = launch.Wrap{Secret: project.MCPMSecret}
 		box        launch.WrapSandbox
 		name, hash string
 	)

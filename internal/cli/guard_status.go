@@ -66,7 +66,7 @@ func (a *app) printGuardStatus(status *project.GuardStatus) error {
 		if e.Remote {
 			state += " (remote)"
 		}
-		rows = append(rows, []string{e.Name, state, e.Client, e.File})
+		rows = append(rows, []string{e.Name, state, e.Client, e.Place()})
 	}
 	if len(status.Entries) == 0 {
 		a.printf("no client's config has a server")

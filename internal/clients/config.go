@@ -29,8 +29,10 @@ type Config struct {
 	Clients []*Client
 	Entries []*Entry
 
-	data []byte
-	doc  *confedit.Doc
+	// local holds the servers that Claude Code keeps, in the user's config, for single folders.
+	local []*Entry
+	data  []byte
+	doc   *confedit.Doc
 }
 
 // Read reads the project config of every known client. Each fault is a [finding.InputError].
@@ -123,11 +125,25 @@ func (c *Config) load(readFile func(string) ([]byte, error)) error {
 					c.Entries = append(c.Entries, c.entry(n, group.Key))
 				}
 			}
+		case group.Key == "projects" && filepath.Base(c.File) == ".claude.json":
+			c.loadLocal(group)
 		case strings.HasSuffix(c.File, "mcp.json") && launches(group) && len(c.Entries) < maxEntries:
 			c.Entries = append(c.Entries, c.entry(group))
 		}
 	}
 	return nil
+}
+
+func (c *Config) loadLocal(projects *confedit.Node) {
+	for _, project := range projects.Items {
+		for _, n := range project.Get("mcpServers").Children() {
+			if launches(n) && len(c.local) < maxEntries {
+				e := c.entry(n, projects.Key, project.Key, "mcpServers")
+				e.Folder, e.Ignored = project.Key, ""
+				c.local = append(c.local, e)
+			}
+		}
+	}
 }
 
 // Entries returns every entry, by file and then in the file's order.

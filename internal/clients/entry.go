@@ -27,6 +27,8 @@ type Launch struct {
 type Entry struct {
 	Config *Config
 	Name   string
+	// Folder is set for an entry of a user's config that applies in that folder alone.
+	Folder string
 	// Span is that of the name.
 	Span finding.Span
 	Launch

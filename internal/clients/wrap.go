@@ -48,18 +48,32 @@ func (e *Entry) Words() []string {
 	case command.Is(confedit.ArrayKind):
 		nodes = command.Items
 	}
-	var words []string
+	return scalars(nodes)
+}
+
+func scalars(nodes []*confedit.Node) (words []string) {
 	for _, n := range nodes {
 		words = append(words, n.Scalar())
 	}
 	return words
 }
 
-// Find returns the entry of that name that the client reads, or nil. c may be nil.
-func (c *Config) Find(name string) *Entry {
+// Key tells the entry from the others that its client reads in its file. Without a folder it is the name.
+func (e *Entry) Key() string { return strings.TrimSuffix(e.Name+"\x00"+e.Folder, "\x00") }
+
+// Wrappable returns the entries that clients read, those for single folders too, by file.
+func (cs Configs) Wrappable() (entries []*Entry) {
+	for _, c := range cs {
+		entries = slices.Concat(entries, c.Entries, c.local)
+	}
+	return slices.DeleteFunc(entries, func(e *Entry) bool { return e.Ignored != "" || e.Parked })
+}
+
+// Find returns the entry with that [Entry.Key] that the client reads, or nil. c may be nil.
+func (c *Config) Find(key string) *Entry {
 	if c != nil {
-		for _, e := range c.Entries {
-			if e.Name == name && e.Ignored == "" && !e.Parked {
+		for _, e := range (Configs{c}).Wrappable() {
+			if e.Key() == key {
 				return e
 			}
 		}
@@ -88,20 +102,18 @@ func (c *Config) Follows(earlier *Config) bool {
 	return err == nil && bytes.Equal(data, c.data)
 }
 
-// lines returns each entry's command line by its name, with some replaced.
+// lines returns each entry's command line by its key, with some replaced.
 func (c *Config) lines(replaced map[string][]string) map[string][]string {
 	lines := map[string][]string{}
-	for _, e := range c.Entries {
-		if e.Ignored == "" && !e.Parked {
-			if lines[e.Name] = replaced[e.Name]; lines[e.Name] == nil {
-				lines[e.Name] = e.Words()
-			}
+	for _, e := range (Configs{c}).Wrappable() {
+		if lines[e.Key()] = replaced[e.Key()]; lines[e.Key()] == nil {
+			lines[e.Key()] = e.Words()
 		}
 	}
 	return lines
 }
 
-// Reword returns the file with other command lines for the named entries. Where it follows from an
+// Reword returns the file with other command lines for the entries with those keys. Where it follows from an
 // earlier version, which may be nil, that one is edited, so that a line that is put back has its very bytes.
 func (c *Config) Reword(lines map[string][]string, earlier *Config) ([]byte, error) {
 	if c.Follows(earlier) {
@@ -117,9 +129,9 @@ func (c *Config) reworded(lines map[string][]string, model *Config) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range c.Entries {
-		old, line := e.Words(), lines[e.Name]
-		if e.Ignored != "" || e.Parked || old == nil || line == nil || slices.Equal(old, line) {
+	for _, e := range (Configs{c}).Wrappable() {
+		old, line := e.Words(), lines[e.Key()]
+		if old == nil || line == nil || slices.Equal(old, line) {
 			continue
 		}
 		list := append(slices.Clip(e.path), "command")
@@ -129,7 +141,7 @@ func (c *Config) reworded(lines map[string][]string, model *Config) ([]byte, err
 			}
 			list, old, line = append(slices.Clip(e.path), "args"), old[1:], line[1:]
 		}
-		switch other := model.Find(e.Name); {
+		switch other := model.Find(e.Key()); {
 		case len(line) > 0 || len(old) == 0:
 			err = replaceHead(doc, list, old, line)
 		case other != nil && other.node.Get("args") != nil:

@@ -27,6 +27,8 @@ type Wrap struct {
 	// Inner marks mcpm's form, in which the server gets the base variables and those in Declared, and no others.
 	Inner    bool
 	Declared []string
+	// Secret opens a placeholder for a secret in mcpm's store, which a declared variable may hold.
+	Secret func(command []string, placeholder string) (string, error)
 }
 
 // Hash returns what mcpm writes as --orig-hash.
@@ -44,16 +46,16 @@ func (w Wrap) Hash() string {
 
 // Prepare returns the wrapped command, ready to start.
 func (w Wrap) Prepare() (*Ready, error) {
-	env := os.Environ()
+	env, hidden := os.Environ(), mcp.Placeholders{lock.WorkspaceFolder: w.Dir}
 	if w.Inner {
 		var err error
-		if env, err = w.innerEnv(); err != nil {
+		if env, err = w.innerEnv(hidden); err != nil {
 			return nil, err
 		}
 	}
 	ready := &Ready{
 		Target:       mcp.Target{Path: w.Command[0], Args: w.Command[1:], Env: env, Dir: w.Dir},
-		Placeholders: mcp.Placeholders{lock.WorkspaceFolder: w.Dir},
+		Placeholders: hidden,
 	}
 	for _, pair := range env {
 		if name, value, _ := strings.Cut(pair, "="); len(detect.Secrets(name, value)) > 0 {
@@ -63,7 +65,8 @@ func (w Wrap) Prepare() (*Ready, error) {
 	return ready, nil
 }
 
-func (w Wrap) innerEnv() ([]string, error) {
+// innerEnv adds the secrets that it opens to hidden.
+func (w Wrap) innerEnv(hidden mcp.Placeholders) ([]string, error) {
 	declared := map[string]string{}
 	if moved := os.Getenv(childEnv); moved != "" && json.Unmarshal([]byte(moved), &declared) != nil {
 		return nil, fmt.Errorf("%s is not a JSON object of strings\nhint: correct it in the server's entry in the client's config", childEnv)
@@ -78,8 +81,11 @@ func (w Wrap) innerEnv() ([]string, error) {
 	env := environ(inherited)
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		if strings.HasPrefix(declared[name], secrets.MCPMPrefix) {
-			// Any project's config could name it, so it has to be bound to a server first.
-			return nil, fmt.Errorf("%s names a secret in mcpm's store\nhint: run 'mcpgate import', which takes over the server and its secret", name)
+			value, err := w.Secret(w.Command, declared[name])
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+			declared[name], hidden[name] = value, value
 		}
 		env = append(env, name+"="+declared[name])
 	}

@@ -33,6 +33,7 @@ const (
 type GuardEntry struct {
 	Client string     `json:"client"`
 	File   string     `json:"file"`
+	Folder string     `json:"folder,omitzero"`
 	Name   string     `json:"name"`
 	State  GuardState `json:"state"`
 	Remote bool       `json:"remote,omitzero"`
@@ -41,6 +42,14 @@ type GuardEntry struct {
 	wrap  clients.Wrap
 	// declared is set for an entry that 'up' writes.
 	declared bool
+}
+
+// Place names the entry's file and, if it applies in one folder alone, that.
+func (e GuardEntry) Place() string {
+	if e.Folder == "" {
+		return e.File
+	}
+	return e.File + " (for " + e.Folder + ")"
 }
 
 // A GuardScope selects entries. Its zero value selects all, the project's and the user's.
@@ -93,12 +102,12 @@ func (p *Project) guardEntries(scope GuardScope) ([]GuardEntry, error) {
 		}), configs...)
 	}
 	var entries []GuardEntry
-	for _, e := range configs.Entries() {
-		if e.Ignored != "" || e.Parked || scope.Server != "" && e.Name != scope.Server ||
+	for _, e := range configs.Wrappable() {
+		if scope.Server != "" && e.Name != scope.Server ||
 			scope.Client != "" && !slices.Contains(e.Config.Clients, clients.Lookup(scope.Client)) {
 			continue
 		}
-		g := GuardEntry{Client: e.Config.Clients[0].ID, File: e.Config.File, Name: e.Name, Remote: e.URL != "", entry: e, declared: declared[e]}
+		g := GuardEntry{Client: e.Config.Clients[0].ID, File: e.Config.File, Folder: e.Folder, Name: e.Name, Remote: e.URL != "", entry: e, declared: declared[e]}
 		g.wrap, g.State = stateOf(e)
 		entries = append(entries, g)
 	}

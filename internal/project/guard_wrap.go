@@ -3,7 +3,6 @@ package project
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"github.com/mcpgate/mcpgate/internal/clients"
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/lock"
 )
 
 // ErrNoEntry means that no config has the server that was asked for.
@@ -24,6 +24,8 @@ type Rewrap struct {
 	// Done says what was done, and Left why nothing was. Neither is set for an entry that was right already.
 	Done string `json:"done,omitzero"`
 	Left string `json:"left,omitzero"`
+	// Refused is set if it was left because of the client's own lists of servers.
+	Refused bool `json:"refused,omitzero"`
 	// Backup is the copy of a user-level file.
 	Backup string `json:"backup,omitzero"`
 
@@ -37,12 +39,16 @@ func (p *Project) EnableGuard(scope GuardScope, confine, dryRun bool) ([]Rewrap,
 	if err != nil {
 		return nil, err
 	}
+	lists := clients.ReadCommandLists(p.Root)
 	return p.rewrap(scope, "enable", dryRun, func(r *Rewrap, _ *clients.Config) {
 		// A project's config is shared, and a desktop client has a short PATH.
 		if filepath.IsAbs(r.File) {
 			r.enable(program, confine)
 		} else {
 			r.enable("mcpgate", confine)
+		}
+		if why := lists.Objection(r.entry, r.words); r.words != nil && why != "" {
+			r.Done, r.Left, r.Refused, r.words = "", why, true, nil
 		}
 	})
 }
@@ -90,6 +96,10 @@ func (r *Rewrap) enable(program string, confine bool) {
 		r.Left = "its command is not of a form that is known"
 	case len(words) == 1 && strings.Contains(words[0], " ") && !found(words[0]):
 		r.Left = "its command holds arguments: move them to \"args\""
+	case r.misleads("PATH") && !filepath.IsAbs(program):
+		r.Left = "it sets PATH, on which the client would look for mcpgate: add ${PATH} to it"
+	case r.misleads("HOME") || r.misleads("USERPROFILE"):
+		r.Left = "it sets another home folder, where the guard would find neither your pins nor your mutes"
 	default:
 		r.Done, wrap = "wrapped", clients.Wrap{Flags: []string{"--server-name", r.Name}, Command: words}
 	}
@@ -101,11 +111,22 @@ func (r *Rewrap) enable(program string, confine bool) {
 	}
 }
 
+// misleads reports whether the entry replaces a variable, which the relay would get as well as the server.
+func (r *Rewrap) misleads(name string) bool {
+	value, set := r.entry.Env[name]
+	return set && value != os.Getenv(name) && !strings.Contains(value, name) && value != "${"+lock.UserHome+"}"
+}
+
 // needsMCPM names what a wrap of mcpm's uses that 'guard run' cannot do, if anything.
 func (r *Rewrap) needsMCPM() string {
-	for _, name := range slices.Sorted(maps.Keys(r.entry.Env)) {
-		if strings.Contains(r.entry.Env[name], "mcpm:keychain:") {
-			return "mcpm keeps it, since " + name + " is in mcpm's secret store"
+	for _, placeholder := range mcpmPlaceholders(r.entry) {
+		// [MCPMSecret] must find the command that it is started with in one of the user's own configs.
+		if !filepath.IsAbs(r.File) || slices.ContainsFunc(r.wrap.Command, func(word string) bool { return strings.Contains(word, "$") }) {
+			return "mcpm keeps it, since it uses mcpm's secret store: 'mcpgate init --move-secrets' or 'mcpgate import' takes both over"
+		}
+		if _, err := openMCPMSecret(placeholder); err != nil {
+			why, _, _ := strings.Cut(err.Error(), "\n")
+			return "mcpm keeps it, since " + why
 		}
 	}
 	for flags := r.wrap.Flags; len(flags) > 0; flags = flags[1:] {
@@ -122,7 +143,7 @@ func (r *Rewrap) needsMCPM() string {
 func (r *Rewrap) disable(earlier *clients.Config) {
 	var before clients.Wrap
 	var state GuardState
-	if e := earlier.Find(r.Name); e != nil {
+	if e := earlier.Find(r.entry.Key()); e != nil {
 		before, state = stateOf(e)
 	}
 	_, packed := r.entry.Env["MCPM_GUARD_CHILD_ENV"]
@@ -193,7 +214,7 @@ func (p *Project) rewrapFile(config *clients.Config, results []Rewrap, verb stri
 	for i := range results {
 		r := &results[i]
 		if decide(r, earlier); r.words != nil {
-			if lines[r.Name] = r.words; userLevel {
+			if lines[r.entry.Key()] = r.words; userLevel {
 				r.Backup = backup
 			}
 		}
@@ -215,7 +236,7 @@ func (p *Project) rewrapFile(config *clients.Config, results []Rewrap, verb stri
 // holds reports whether a backup has, as they are now, the entries that are to be wrapped.
 func holds(backup *clients.Config, results []Rewrap) bool {
 	return !slices.ContainsFunc(results, func(r Rewrap) bool {
-		e := backup.Find(r.Name)
+		e := backup.Find(r.entry.Key())
 		return r.words != nil && r.State != GuardFirstUse && (e == nil || !slices.Equal(e.Words(), r.entry.Words()))
 	})
 }
