@@ -75,12 +75,6 @@ func printJSON[T any](a *app, result T) error {
 // interactive reports whether a person can answer a question.
 func (a *app) interactive() bool { return term.IsTerminal(int(a.stdin.Fd())) }
 
-// colour reports whether results may be coloured.
-func (a *app) colour() bool {
-	out, isFile := a.stdout.(*os.File)
-	return isFile && term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == ""
-}
-
 // confirm asks a question that --yes answers. Without a terminal the answer is no.
 func (a *app) confirm(yes bool, question string) bool {
 	if yes || !a.interactive() {

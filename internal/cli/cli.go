@@ -37,14 +37,22 @@ func Main(args []string) int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	root := a.rootCommand()
 	root.SetArgs(args)
+	stopProgress := func() {}
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		// Whatever reads a pipe writes to the same terminal, unseen by the spinner.
+		if mayTakeLong(cmd) && styled(os.Stderr) && styled(os.Stdout) {
+			stopProgress = a.showProgress()
+		}
+	}
 	err := root.ExecuteContext(context.Background())
+	stopProgress()
 	if err == nil {
 		return 0
 	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	fmt.Fprintln(a.stderr, "error:", text.InertLines(a.advise(strings.TrimSpace(err.Error()))))
+	fmt.Fprintln(a.stderr, text.Red.If(coloured(os.Stderr), "error:"), text.InertLines(a.advise(strings.TrimSpace(err.Error()))))
 	switch {
 	case errors.As(err, new(failure)) || errors.Is(err, project.ErrRefused):
 		return exitFindings
@@ -73,15 +81,15 @@ const (
 )
 
 var parents = []struct {
-	name, heading place
-	short         string
+	name, heading  place
+	short, example string
 }{
-	{underSecrets, inServers, "Keep servers' secrets, encrypted, outside the repository"},
-	{underGuard, inRuntime, "Inspect and control the relay between clients and servers"},
-	{underHooks, inPolicy, "Install or remove the git hook and the agents' hooks"},
-	{underPolicy, inPolicy, "Write, check and explain the Cedar policy"},
-	{underReceipts, inLedger, "Verify, read and maintain the ledger of signed receipts"},
-	{underKeys, inLedger, "List, rotate and revoke signing keys"},
+	{underSecrets, inServers, "Keep servers' secrets, encrypted, outside the repository", "secrets list"},
+	{underGuard, inRuntime, "Inspect and control the relay between clients and servers", "guard status"},
+	{underHooks, inPolicy, "Install or remove the git hook and the agents' hooks", "hooks install"},
+	{underPolicy, inPolicy, "Write, check and explain the Cedar policy", "policy explain 'git push --force'"},
+	{underReceipts, inLedger, "Verify, read and maintain the ledger of signed receipts", "receipts log --since 2h"},
+	{underKeys, inLedger, "List, rotate and revoke signing keys", "keys list"},
 }
 
 var registered = map[place][]func(*app) *cobra.Command{}
@@ -95,6 +103,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "mcpgate",
 		Short:         "Declare, lock and enforce what AI agents may use and do in a repository",
+		Example:       "  mcpgate init      # adopt the servers that this repository's clients have\n  mcpgate verify    # check them, as CI will\n  mcpgate doctor    # find out why something does not work",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -118,7 +127,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	for _, p := range parents {
-		parent := &cobra.Command{Use: string(p.name), Short: p.short, RunE: needsSubcommand}
+		parent := &cobra.Command{Use: string(p.name), Short: p.short, Example: "  mcpgate " + p.example, RunE: needsSubcommand}
 		if p.name == underGuard {
 			parent.RunE = a.bareGuard
 		}
@@ -129,6 +138,9 @@ func (a *app) rootCommand() *cobra.Command {
 			add(parent, p.heading)
 		}
 	}
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.AddCommand(completionsCommand(a))
+	a.addCompletions(root)
 	return root
 }
 

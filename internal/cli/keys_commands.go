@@ -109,7 +109,7 @@ func keysRevokeCommand(a *app) *cobra.Command {
 		dryRun bool
 	)
 	cmd := &cobra.Command{
-		Use:   "revoke NAME",
+		Use:   "revoke KEY",
 		Short: "Stop trusting a key in this project; the segments that are here now stay valid",
 		Long: "Stop trusting a key in this project; the segments that are here now stay valid.\n" +
 			"If the key is your own, it is rotated too.",

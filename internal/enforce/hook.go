@@ -47,6 +47,9 @@ func (h Hook) Run() hooks.Reply {
 		if err != nil {
 			return Failed(event, err)
 		}
+		if event.Phase == hooks.Before && (h.Entry != "" || event.Client == hooks.OpenCode) { // and not a person's trial
+			noteRun(e.root, event.Client)
+		}
 		return e.Handle(event, h.Entry)
 	})
 }

@@ -94,8 +94,11 @@ func installTree(ctx context.Context, r Request) (string, error) {
 	return dir, safefile.Write(filepath.Join(base, "current"), []byte(filepath.Base(dir)), safefile.Private)
 }
 
+// ErrNotInstalled is the cause when an offline request needs an install.
+var ErrNotInstalled = errors.New("is not installed yet")
+
 func errOffline(p *lock.Pinned) error {
-	return finding.NotChecked(fmt.Errorf("server %q is not installed yet\nhint: run 'mcpgate up' with the network", p.Name))
+	return finding.NotChecked(fmt.Errorf("server %q %w\nhint: run 'mcpgate up' with the network", p.Name, ErrNotInstalled))
 }
 
 // finished returns the attempt that is whole and still usable, or "".

@@ -114,6 +114,12 @@ func (p *Project) guardEntries(scope GuardScope) ([]GuardEntry, error) {
 	return entries, nil
 }
 
+// GuardStateOf says what stands between the entry's client and its server.
+func GuardStateOf(e *clients.Entry) GuardState {
+	_, state := stateOf(e)
+	return state
+}
+
 func stateOf(e *clients.Entry) (clients.Wrap, GuardState) {
 	wrap, wrapped := clients.SplitWrap(e.Words())
 	switch _, _, locked := e.Guards(); {
@@ -153,7 +159,14 @@ func (p *Project) GuardStatus(scope GuardScope) (*GuardStatus, error) {
 	if err != nil {
 		return nil, err
 	}
-	status, now := &GuardStatus{Entries: entries, Drift: map[string]int{}}, time.Now()
+	status := p.GuardSettings(scope.Server)
+	status.Entries = entries
+	return status, nil
+}
+
+// GuardSettings is [Project.GuardStatus] without the entries, for one server or, given "", for all.
+func (p *Project) GuardSettings(server string) *GuardStatus {
+	status, now := &GuardStatus{Drift: map[string]int{}}, time.Now()
 	policy, errPolicy := guard.LoadPolicy()
 	if policy.Paused(now) {
 		status.PausedUntil = policy.PausedUntil
@@ -166,7 +179,7 @@ func (p *Project) GuardStatus(scope GuardScope) (*GuardStatus, error) {
 	records, errRecords := guard.Records()
 	stack, errStack := p.stackIfAny()
 	for _, record := range records {
-		if scope.Server != "" && record.Name != scope.Server {
+		if server != "" && record.Name != server {
 			continue
 		}
 		if _, changes, err := p.drifts(stack, record); err == nil && len(changes) > 0 {
@@ -179,5 +192,5 @@ func (p *Project) GuardStatus(scope GuardScope) (*GuardStatus, error) {
 			status.Problems = append(status.Problems, strings.TrimSpace(err.Error()))
 		}
 	}
-	return status, nil
+	return status
 }

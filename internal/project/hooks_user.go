@@ -46,17 +46,33 @@ func (p *Project) userPlaces() (at userPlaces, err error) {
 	return at, err
 }
 
+func userHookStyle() (style clients.HookStyle, onPath bool, err error) {
+	program, err := exec.LookPath("mcpgate")
+	if onPath = err == nil; !onPath {
+		program, err = os.Executable()
+	}
+	return clients.HookStyle{Required: true, ProgramDir: filepath.Dir(program)}, onPath, err
+}
+
+// UserHook returns the file in which this user's own entry for the client goes, and how it is written.
+func (p *Project) UserHook(host clients.HookHost) (file string, style clients.HookStyle, err error) {
+	at, err := p.userPlaces()
+	if err == nil {
+		style, _, err = userHookStyle()
+	}
+	return host.UserFile(at.home, at.top), style, err
+}
+
 func (p *Project) planUserHooks(hosts []clients.HookHost) (changes []safefile.Change, advice []string, err error) {
 	at, err := p.userPlaces()
 	if err != nil {
 		return nil, nil, err
 	}
-	program, err := exec.LookPath("mcpgate")
+	style, onPath, err := userHookStyle()
 	if err != nil {
-		if program, err = os.Executable(); err != nil {
-			return nil, nil, err
-		}
-		advice = append(advice, "mcpgate is not on PATH, where the committed hooks look for it: add "+filepath.Dir(program)+".")
+		return nil, nil, err
+	} else if !onPath {
+		advice = append(advice, "mcpgate is not on PATH, where the committed hooks look for it: add "+style.ProgramDir+".")
 	}
 	note := userHooks{Version: 1, Root: p.Root, Files: []string{at.exclude}} // that file stands for the repository, and its git hook
 	for _, host := range hosts {
@@ -71,7 +87,7 @@ func (p *Project) planUserHooks(hosts []clients.HookHost) (changes []safefile.Ch
 		// A file of the user's that is broken, or managed and read-only, must not keep the project from its hooks.
 		data, err := readWritable(file)
 		if err == nil {
-			data, err = host.AddHooks(file, data, clients.HookStyle{Required: true, ProgramDir: filepath.Dir(program)})
+			data, err = host.AddHooks(file, data, style)
 		}
 		if err != nil {
 			advice = append(advice, fmt.Sprintf("Your own entry for %s is not installed, so only the committed one applies: %v", host.ID, err))

@@ -6,8 +6,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/width"
-
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/gate"
 	"github.com/mcpgate/mcpgate/internal/detect"
@@ -109,19 +107,4 @@ func columns(span finding.Span, line []rune) (from, to int) {
 		to = min(max(span.EndColumn-1, from), to)
 	}
 	return from, to
-}
-
-// cells returns how wide s is in a terminal.
-func cells(s string) int {
-	n := 0
-	for _, r := range s {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.Is(unicode.Mn, r):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
 }

@@ -44,7 +44,7 @@ type Report struct {
 	Projects         []*Project
 	// Fix is what was done before an audit, if anything was asked for.
 	Fix *Fix
-	// Colour lets [Text] colour its word diffs.
+	// Colour lets [Text] colour its levels and word diffs.
 	Colour bool
 }
 

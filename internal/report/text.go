@@ -5,6 +5,9 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/text"
 )
 
 // text gives paths from the project's root, unless there are several projects.
@@ -41,10 +44,10 @@ func (r *Report) findingsText(inherited bool) string {
 			}
 			number := strconv.Itoa(f.Span.Line)
 			gutter := strings.Repeat(" ", len(number))
-			fmt.Fprintf(&b, "%s[%s]: %s\n%s--> %s\n", f.Level, f.Rule.ID, f.Message, gutter, inert(f.Span.String()))
+			fmt.Fprintf(&b, "%s: %s\n%s--> %s\n", Label(f.Level, f.Rule.ID, r.Colour), f.Message, gutter, inert(f.Span.String()))
 			if e, ok := p.Excerpts[p.Findings[i].Span]; ok {
 				fmt.Fprintf(&b, "%s |\n%s | %s\n", gutter, number, inert(e.Before+e.Marked+e.After))
-				fmt.Fprintf(&b, "%s | %s%s\n%[1]s |\n", gutter, strings.Repeat(" ", cells(e.Before)), strings.Repeat("^", max(cells(e.Marked), 1)))
+				fmt.Fprintf(&b, "%s | %s%s\n%[1]s |\n", gutter, strings.Repeat(" ", text.Width(e.Before)), strings.Repeat("^", max(text.Width(e.Marked), 1)))
 			}
 			fmt.Fprintf(&b, "%s = help: %s\n\n", gutter, f.Fix)
 		}
@@ -70,4 +73,10 @@ func (r *Report) WriteFaults(w io.Writer) {
 			fmt.Fprintf(w, "error: %s%s\nhint: %s\n", place, f.Message, f.Fix)
 		}
 	}
+}
+
+// Label returns the "error[id]" that starts a diagnostic.
+func Label(level finding.Level, id string, colour bool) string {
+	style := map[finding.Level]text.Style{finding.Error: text.Red, finding.Warning: text.Yellow, finding.Note: text.Cyan}[level]
+	return style.If(colour, string(level)+"["+id+"]")
 }
