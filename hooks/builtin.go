@@ -158,6 +158,10 @@ func renameFields(tool string, input object) (out object, renamed bool) {
 			ours = "new_string"
 		case "replaceAll":
 			ours = "replace_all"
+		case "include", "include_pattern", "includePattern":
+			if tool == "Grep" {
+				ours = "glob"
+			}
 		case "query", "glob_pattern":
 			if tool == "Glob" || tool == "Grep" {
 				ours = "pattern"

@@ -81,6 +81,18 @@ const (
 	fromOpenCode = `{"hook_event_name":"tool.execute.before",`
 )
 
+func TestEachClientsFilterOfASearchIsAGlob(t *testing.T) {
+	for _, payload := range []string{
+		fromGemini + `"tool_name":"grep_search","tool_input":{"include_pattern":".env"}}`,
+		fromVSCode + `"tool_name":"grep_search","tool_input":{"includePattern":".env"}}`,
+		fromOpenCode + `"tool_name":"grep","tool_input":{"include":".env"}}`,
+	} {
+		if got := string(mustParse(t, payload).Calls[0].Input); got != `{"glob":".env"}` {
+			t.Errorf("%s: got %s", payload, got)
+		}
+	}
+}
+
 func TestVocabulary(t *testing.T) {
 	for _, c := range []struct {
 		client        Client
