@@ -123,6 +123,28 @@ func TestAlwaysDenies(t *testing.T) {
 	}
 }
 
+func TestTheGitDirectoryIsGuardedFromAnyProjectOfTheRepository(t *testing.T) {
+	base, p := t.TempDir(), template(t, "starter", nil)
+	for name, content := range map[string]string{
+		"main/.git/HEAD": "", "main/.git/worktrees/w/HEAD": "", "main/.git/worktrees/w/commondir": "../..",
+		"linked/.git": "gitdir: ../main/.git/worktrees/w",
+	} {
+		testkit.Write(t, filepath.Join(base, name), content)
+	}
+	for root, gitDir := range map[string]string{"main/app": "../.git", "linked": "../main/.git"} {
+		for line, want := range map[string]Effect{
+			"rm -rf GIT": Deny, "rm -r GIT/mcpgate": Deny, "mv GIT/hooks /tmp": Deny, "echo > GIT/config": Deny,
+			"rm GIT/index.lock": Allow, "cat GIT/config": Allow,
+		} {
+			call := callOf(strings.ReplaceAll(line, "GIT", gitDir))
+			call.Root, call.Disk = filepath.Join(base, root), nil
+			if d := p.Decide(call); d.Effect != want {
+				t.Errorf("%s in %s: want %s, got %s", line, root, want, d.Reason)
+			}
+		}
+	}
+}
+
 func TestOnDisk(t *testing.T) {
 	base := t.TempDir()
 	testkit.Write(t, filepath.Join(base, "real", "protect.cedar"), "")

@@ -22,6 +22,8 @@ type Disk interface {
 	Glob(pattern string) []string
 	// Branch returns the branch that is checked out at dir, or "".
 	Branch(dir string) string
+	// GitDir returns the git directory that all work trees of dir's repository share, or "".
+	GitDir(dir string) string
 }
 
 // NoDisk is a machine with no files, whose home folder is /home/user.
@@ -38,6 +40,9 @@ func (NoDisk) Glob(string) []string { return nil }
 
 // Branch implements [Disk].
 func (NoDisk) Branch(string) string { return "" }
+
+// GitDir implements [Disk].
+func (NoDisk) GitDir(string) string { return "" }
 
 type realDisk struct{}
 
@@ -72,6 +77,14 @@ func (realDisk) Branch(dir string) string {
 		return ""
 	}
 	return branch
+}
+
+func (realDisk) GitDir(dir string) string {
+	repo, err := git.Find(dir)
+	if err != nil {
+		return ""
+	}
+	return repo.CommonDir
 }
 
 func absolute(dir, name string) string {
@@ -142,8 +155,12 @@ func cutFolder(name, dir string, fold bool) (rest string, ok bool) {
 // A loose test ignores case, as macOS and Windows do, so that a policy decides alike everywhere.
 func (f *file) compare(literal string, loose bool, relation func(name, other string) bool) bool {
 	bases, rest := f.in.anchor(literal)
+	var inGit string
+	if loose {
+		inGit = f.in.inGitDir(literal)
+	}
 	return f.test(loose, func(name string) bool {
-		return slices.ContainsFunc(bases, func(base string) bool { return relation(name, path.Join(base, rest)) })
+		return inGit != "" && relation(name, inGit) || slices.ContainsFunc(bases, func(base string) bool { return relation(name, path.Join(base, rest)) })
 	})
 }
 
@@ -209,6 +226,24 @@ func (r *request) roots() []string {
 		r.rootNames = r.spellings(r.call.Root)
 	}
 	return r.rootNames
+}
+
+// inGitDir returns where a rule's ".git/…" really is, or "". A linked work tree, and a project in a
+// subfolder, have their git directory elsewhere.
+func (r *request) inGitDir(literal string) string {
+	rest, ok := cutFolder(strings.TrimPrefix(literal, "./"), ".git", false)
+	if !ok {
+		return ""
+	}
+	if r.gitDir == nil {
+		r.gitDir = new(filepath.ToSlash(r.disk.GitDir(r.call.Root)))
+	}
+	name := path.Join(*r.gitDir, rest)
+	// Some people keep their work trees inside a bare repository.
+	if _, holdsProject := cutFolder(r.roots()[0], name, false); holdsProject || *r.gitDir == "" {
+		return ""
+	}
+	return name
 }
 
 func (r *request) home() string { return r.disk.Home() }

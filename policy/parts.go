@@ -28,6 +28,7 @@ type request struct {
 
 	rootNames, homeNames []string
 	absolute             map[string][]string
+	gitDir               *string
 	hints                value
 }
 

@@ -50,7 +50,8 @@ when {
     "opencode.json", "opencode.jsonc", ".opencode/plugins/", "~/.config/opencode/"].contains(context.path_starts_with) ||
    context.path like "./*/protect.cedar" || context.path like "./*/mcpm.yaml" || context.path like "*/.git/hooks/*" ||
    context.path like "*/.claude/settings*.json" || context.path like "*/mcp_config.json" ||
-   context.path like "*/claude_desktop_config.json" || context.path like "*/code/user/*mcp.json")
+   context.path like "*/claude_desktop_config.json" || context.path like "*/code/user/*mcp.json" ||
+   context.path like "*/bin/mcpgate" && !context.in_project)
 };
 
 @id("git-hook-managers")
