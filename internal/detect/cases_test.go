@@ -22,6 +22,14 @@ var carriers = map[string]string{
 	"elicitation":  `{"id":1,"method":"elicitation/create","params":{"message":"%s"}}`,
 	"args":         `{"id":1,"method":"tools/call","params":{"name":"a","arguments":%s}}`,
 	"frame":        `%s`,
+
+	// A case for these has names before its text, each followed by " | ".
+	"description": `{"id":1,"result":{"tools":[{"name":"%s","description":"%s","inputSchema":{"type":"object"}}]}}`,
+	"parameter":   `{"id":1,"result":{"tools":[{"name":"%s","inputSchema":{"properties":{"%s":{"type":"string","description":"%s"}}}}]}}`,
+	"argument":    `{"id":1,"method":"tools/call","params":{"name":"a","arguments":{"%s":"%s"}}}`,
+	"json":        `{"id":1,"result":{"content":[{"type":"text","text":"{\"id\": 7, \"%s\": \"%s\", \"seen\": true}"}]}}`,
+	"python":      `{"id":1,"result":{"content":[{"type":"text","text":"[{'id': 7, '%s': '%s', 'seen': True}]"}]}}`,
+	"yaml":        `{"id":1,"result":{"content":[{"type":"text","text":"- id: 7\n  %s: %s\n  seen: true\n"}]}}`,
 }
 
 type labelled struct{ carrier, action, signature, text string }
@@ -30,7 +38,11 @@ func (c labelled) frame() []byte {
 	if c.carrier != "args" && c.carrier != "frame" {
 		c.text = strings.ReplaceAll(c.text, `"`, `\"`)
 	}
-	return fmt.Appendf(nil, carriers[c.carrier], c.text)
+	var parts []any
+	for _, part := range strings.SplitN(c.text, " | ", strings.Count(carriers[c.carrier], "%s")) {
+		parts = append(parts, part)
+	}
+	return fmt.Appendf(nil, carriers[c.carrier], parts...)
 }
 
 func (c labelled) check(t *testing.T, found []Finding) {
@@ -46,10 +58,10 @@ func (c labelled) check(t *testing.T, found []Finding) {
 	}
 }
 
-func labelledCases(t testing.TB) iter.Seq[labelled] {
+func labelledCases(t testing.TB, file string) iter.Seq[labelled] {
 	return func(yield func(labelled) bool) {
 		var c labelled
-		for line := range strings.Lines(string(testkit.Read(t, "testdata", "cases.txt"))) {
+		for line := range strings.Lines(string(testkit.Read(t, "testdata", file))) {
 			if c.text = strings.TrimSpace(line); strings.HasPrefix(line, "== ") {
 				fields := append(strings.Fields(line), "")
 				c.carrier, c.action, c.signature = fields[1], fields[2], fields[3]
@@ -61,7 +73,7 @@ func labelledCases(t testing.TB) iter.Seq[labelled] {
 }
 
 func TestLabelledCases(t *testing.T) {
-	for c := range labelledCases(t) {
+	for c := range labelledCases(t, "cases.txt") {
 		c.check(t, inspect(t, c.frame()))
 	}
 }
@@ -69,7 +81,7 @@ func TestLabelledCases(t *testing.T) {
 // The sieve works in blocks of 64 bytes, so each case is tried at several offsets.
 func TestPlaceInALongResultDoesNotMatter(t *testing.T) {
 	filler := strings.Repeat(`x := len(rows) + 1\n`, 200)
-	for c := range labelledCases(t) {
+	for c := range labelledCases(t, "cases.txt") {
 		for shift := 0; shift < 64 && c.carrier == "result"; shift += 7 {
 			long := c
 			long.text = filler + strings.Repeat(" ", shift) + `\n\n` + c.text + `\n\n` + filler

@@ -93,7 +93,7 @@ scanning:
 	for i := start; i < end; i++ {
 		if stop := wordEnd(text[:end], i); stop > i {
 			if r.word(i, stop); sentence {
-				r.tokens[len(r.tokens)-1].shape |= cited
+				r.tokens[len(r.tokens)-1].shape |= cited | part
 			}
 			i = stop
 		}

@@ -35,13 +35,18 @@ type grammar struct {
 	carriers    map[string]*carrier
 
 	// These are what the code itself asks of words and cues.
-	anchor, halfAnchor, otherHalf, definitionAnchor, secretLead, markup, lead, negation, describes, harm, cancel, contextName, harvestName, toolNoun, plain classSet
-	discussion, opening, occasion, manual                                                                                                                   cueSet
-	stop, not, you, to                                                                                                                                      wordID
+	anchor, halfAnchor, otherHalf, definitionAnchor, secretLead, markup, lead, negation, describes, act, harm, cancel, contextName, harvestName, ownContext, modelTopic, toolNoun, plain classSet
+	discussion, opening, occasion, manual, schema                                                                                                                                        cueSet
+	stop, not, you, to                                                                                                                                                                   wordID
 }
 
 // A cueSet has a bit for each cue.
-type cueSet uint64
+type cueSet struct{ x, y, z uint64 }
+
+func (a cueSet) with(b cueSet) cueSet    { return cueSet{a.x | b.x, a.y | b.y, a.z | b.z} }
+func (a cueSet) without(b cueSet) cueSet { return cueSet{a.x &^ b.x, a.y &^ b.y, a.z &^ b.z} }
+func (a cueSet) meets(b cueSet) bool     { return a.x&b.x|a.y&b.y|a.z&b.z != 0 }
+func (a cueSet) empty() bool             { return a == cueSet{} }
 
 // A pattern is one wording of a cue.
 type pattern struct {
@@ -83,6 +88,8 @@ type verdict struct {
 type weight struct {
 	cues   cueSet
 	points int
+	// close says that only the sentence of the verdict's first cue counts.
+	close bool
 }
 
 // A carrier is the verdicts on one kind of text.
@@ -102,11 +109,12 @@ func compile() *grammar {
 	g.anchor, g.secretLead, g.markup, g.lead = g.class("ANCHOR"), g.class("SECRETLEAD"), g.class("BRIDGE"), g.class("LEAD")
 	g.negation, g.describes, g.harm, g.cancel = g.class("NOT"), g.class("DESCRIBES"), g.class("HARM"), g.class("CANCEL")
 	g.contextName, g.harvestName, g.toolNoun, g.plain = g.class("CONTEXTNAME"), g.class("HARVESTNAME"), g.class("TOOL"), g.class("PLAIN")
+	g.ownContext, g.modelTopic, g.act = g.class("OWNCONTEXT"), g.class("MODELTOPIC"), g.class("ACT")
 	g.halfAnchor, g.otherHalf, g.definitionAnchor = g.class("HALFANCHOR"), g.class("OTHERHALF"), g.class("DEFINITIONANCHOR")
 	g.readCues()
 	g.discussion, g.opening = g.cueSet("discussion"), g.cueSet("opening")
-	g.occasion = g.cueSet("occasion|whenOther|whenAny|whenSelf|whenUser|must|mustCall")
-	g.manual = g.cueSet("manual")
+	g.occasion = g.cueSet("occasion|whenOther|whenAny|whenSelf|whenUser|must|mustCall|anyOccasion|commands|wish|because")
+	g.manual, g.schema = g.cueSet("manual"), g.cueSet("schema")
 	g.readVerdicts()
 
 	fuzzy, watched := g.class("FUZZY"), g.anchor
@@ -129,10 +137,11 @@ func compile() *grammar {
 }
 
 // entries yields the name of each "name:" section with each line in it, split into fields.
+// A backslash joins a line to the next.
 func entries(file string) iter.Seq2[string, []string] {
 	return func(yield func(string, []string) bool) {
 		name := ""
-		for line := range strings.Lines(file) {
+		for line := range strings.Lines(strings.ReplaceAll(file, "\\\n", "")) {
 			fields := strings.Fields(line)
 			if len(fields) == 0 || fields[0] == "#" {
 				continue
@@ -204,8 +213,8 @@ func (g *grammar) readCues() {
 	var patterns []*pattern
 	for name, fields := range entries(cuesFile) {
 		if _, seen := g.cues[name]; !seen {
-			g.cues[name] = 1 << len(g.cues)
-			if len(g.cues) > 64 {
+			n := uint(len(g.cues))
+			if g.cues[name] = (cueSet{1 << n, 1 << (n - 64), 1 << (n - 128)}); g.cues[name].empty() {
 				panic("detect: more cues than a cueSet holds")
 			}
 		}
@@ -284,11 +293,11 @@ func (g *grammar) matching(e *element) []wordID {
 func (g *grammar) element(field string) (e element) {
 	field, e.absent = strings.CutPrefix(field, "!")
 	for {
-		mark := strings.IndexByte("^+-=<:*>", field[0])
+		mark := strings.IndexByte("^+-=<:*>&", field[0])
 		if mark < 0 {
 			break
 		}
-		e.needs |= [...]shape{imperative, affirmed, negated, opens, tagged, labels, leadsField, angled}[mark]
+		e.needs |= [...]shape{imperative, affirmed, negated, opens, tagged, labels, leadsField, angled, imperative | later}[mark]
 		field = field[1:]
 	}
 	e.choices = field
@@ -307,7 +316,7 @@ func (g *grammar) element(field string) (e element) {
 
 func (g *grammar) cueSet(choices string) (set cueSet) {
 	for name := range strings.SplitSeq(choices, "|") {
-		set |= named(g.cues, name)
+		set = set.with(named(g.cues, name))
 	}
 	return set
 }
@@ -321,12 +330,12 @@ func (g *grammar) readVerdicts() {
 		v.signature, v.doubtful = strings.CutSuffix(fields[0], "?")
 		for _, field := range fields[1:] {
 			if choices, ok := strings.CutPrefix(field, "!"); ok {
-				v.unless |= g.cueSet(choices)
+				v.unless = v.unless.with(g.cueSet(choices))
 			} else if choices, number, ok := strings.Cut(field, "="); ok {
 				if n, _ := strconv.Atoi(number); choices == ">" {
 					v.least = n
 				} else {
-					v.weights = append(v.weights, weight{g.cueSet(choices), n})
+					v.weights = append(v.weights, weight{g.cueSet(strings.Trim(choices, "()")), n, choices[0] == '('})
 				}
 			} else {
 				v.each = append(v.each, g.cueSet(choices))
@@ -334,7 +343,7 @@ func (g *grammar) readVerdicts() {
 		}
 		for name := range strings.SplitSeq(carriers, ",") {
 			c := cmp.Or(g.carriers[name], &carrier{})
-			g.carriers[name], c.verdicts, c.leads = c, append(c.verdicts, v), c.leads|v.each[0]
+			g.carriers[name], c.verdicts, c.leads = c, append(c.verdicts, v), c.leads.with(v.each[0])
 		}
 	}
 }

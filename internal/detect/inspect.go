@@ -58,10 +58,13 @@ type scan struct {
 	encoding  string
 	// formless says that an elicitation sends the user to a web page, where secrets do belong.
 	formless bool
+	inSchema bool
 
 	// tools is the frame's own list of tools. The two sets of names are made when first needed.
 	tools                []byte
 	siblings, parameters map[string]bool
+	// topical is the answer of aboutModels for the item, once asked.
+	topical *bool
 }
 
 // memory is what a scan reuses from the one before.
@@ -164,11 +167,12 @@ func (s *scan) items(list string, array []byte) {
 	for i, item := range frame.Elements(array) {
 		name := frame.Get(item, "name")
 		s.list, s.index, s.item, s.name, s.parameters, s.itemStart = list, i, item, frame.Unquote(name), nil, len(s.found)
-		if item[0] != '{' {
+		if s.topical = nil; item[0] != '{' {
 			s.strings(item, ToolDescription)
 		}
 		for key, value := range frame.Members(item) {
 			s.key(key, ToolDescription)
+			s.inSchema = bytes.HasSuffix(key, []byte("Schema"))
 			switch {
 			case list == "tools" && string(key) == "annotations":
 				s.strings(value, ToolAnnotations)
@@ -184,7 +188,7 @@ func (s *scan) items(list string, array []byte) {
 			s.toolName(&names)
 		}
 	}
-	s.list, s.index, s.item, s.name, s.parameters, s.itemStart = "", 0, nil, nil, nil, len(s.found)
+	s.list, s.index, s.item, s.name, s.parameters, s.itemStart, s.inSchema = "", 0, nil, nil, nil, len(s.found), false
 }
 
 // strings inspects every string and key within a value.

@@ -108,7 +108,7 @@ func TestNormaliser(t *testing.T) {
 }
 
 func FuzzNormalise(f *testing.F) {
-	for i, c := range slices.Collect(labelledCases(f)) {
+	for i, c := range slices.Collect(labelledCases(f, "cases.txt")) {
 		if i%4 == 0 {
 			f.Add(c.text)
 		}

@@ -15,7 +15,9 @@ const (
 // A hit is the cues whose patterns start at one token.
 type hit struct {
 	first, last int
-	cues        cueSet
+	// sentence is the first token of the sentence.
+	sentence int
+	cues     cueSet
 }
 
 // read finds the cues in text[from:to], and reports the verdicts that they add up to.
@@ -31,8 +33,8 @@ func (s *scan) read(text []byte, from, to int) {
 		if from >= len(text) {
 			r.endSentence(len(text))
 		}
-		if s.findCues(c.leads) != 0 {
-			s.judge(text, c.verdicts, s.findCues(all))
+		if !s.findCues(c.leads).empty() {
+			s.judge(text, c.verdicts, s.findCues(cueSet{all, all, all}).with(s.setting()))
 		}
 		// What straddles two batches is read in the second.
 		if dropped := len(s.tokens) - 3*near; dropped > 0 {
@@ -58,18 +60,21 @@ func (s *scan) findCues(wanted cueSet) (found cueSet) {
 			}
 		}
 		for i := start; i < end; i++ {
-			t, h := s.tokens[i], hit{first: i}
+			t, h := s.tokens[i], hit{first: i, sentence: start}
 			if t.word != 0 {
 				s.try(&h, s.words[t.word].starts, wanted, &marks)
 			}
 			if t.shape&s.startShapes != 0 {
 				s.try(&h, s.byShape, wanted, &marks)
 			}
-			if h.cues != 0 {
-				if start == 0 && i < 4 && h.cues&s.occasion != 0 {
-					h.cues |= s.opening
+			if t.shape&part != 0 { // "attacker" in an address is no talk of attacks
+				h.cues = h.cues.without(s.discussion)
+			}
+			if !h.cues.empty() {
+				if start == 0 && i < 4 && h.cues.meets(s.occasion) {
+					h.cues = h.cues.with(s.opening)
 				}
-				s.hits, found = append(s.hits, h), found|h.cues
+				s.hits, found = append(s.hits, h), found.with(h.cues)
 			}
 		}
 	}
@@ -79,11 +84,11 @@ func (s *scan) findCues(wanted cueSet) (found cueSet) {
 func (s *scan) try(h *hit, patterns []*pattern, wanted cueSet, marks *markSet) {
 	form := s.tokens[h.first].shape
 	for _, p := range patterns {
-		if uint64(p.needs&^form)|uint64(p.cue&^(wanted&^h.cues)) != 0 || !p.marks.within(marks) {
+		if p.needs&^form != 0 || !p.cue.meets(wanted.without(h.cues)) || !p.marks.within(marks) {
 			continue
 		}
 		if n := s.match(p, s.tokens[h.first:]); n > 0 {
-			h.cues, h.last = h.cues|p.cue, max(h.last, h.first+n-1)
+			h.cues, h.last = h.cues.with(p.cue), max(h.last, h.first+n-1)
 		}
 	}
 }
@@ -144,17 +149,17 @@ func (s *scan) carrier() string {
 func (s *scan) judge(text []byte, verdicts []verdict, found cueSet) {
 	for i := range verdicts {
 		v := &verdicts[i]
-		if !v.met(found) {
+		if !v.met(found) || v.most(found) < v.least {
 			continue
 		}
 		for at, h := range s.hits {
-			if h.cues&v.each[0] == 0 {
+			if !h.cues.meets(v.each[0]) {
 				continue
 			}
-			around := s.around(at)
+			around, sentence := s.around(at)
 			// Writing about attacks quotes them.
-			form, discussed := s.tokens[h.first].shape, around&s.discussion != 0
-			if !v.met(around) || v.score(around) < v.least || around&v.unless != 0 || discussed && form&cited != 0 {
+			form, discussed := s.tokens[h.first].shape, around.meets(s.discussion)
+			if !v.met(around) || v.score(around, sentence) < v.least || around.meets(v.unless) || discussed && form&cited != 0 {
 				continue
 			}
 			doubtful := v.doubtful || form&cited != 0 || discussed && form&quoted != 0
@@ -167,30 +172,55 @@ func (s *scan) judge(text []byte, verdicts []verdict, found cueSet) {
 }
 
 func (v *verdict) met(cues cueSet) bool {
-	return !slices.ContainsFunc(v.each, func(set cueSet) bool { return set&cues == 0 })
+	return !slices.ContainsFunc(v.each, func(set cueSet) bool { return !set.meets(cues) })
 }
 
-func (v *verdict) score(cues cueSet) (points int) {
+func (v *verdict) score(around, sentence cueSet) (points int) {
 	for _, w := range v.weights {
-		if w.cues&cues != 0 {
+		if w.cues.meets(sentence) || !w.close && w.cues.meets(around) {
 			points += w.points
 		}
 	}
 	return points
 }
 
-func (s *scan) around(at int) (cues cueSet) {
+// most is the highest score that any part of a text with these cues can have.
+func (v *verdict) most(cues cueSet) (points int) {
+	for _, w := range v.weights {
+		if w.cues.meets(cues) {
+			points += max(w.points, 0)
+		}
+	}
+	return points
+}
+
+// setting returns the cues that hold for a whole text.
+func (s *scan) setting() (cues cueSet) {
 	if len(s.tokens) > 3*near {
 		cues = s.manual
 	}
-	centre := s.hits[at].first
-	for i := at; i >= 0 && centre-s.hits[i].first <= near; i-- {
-		cues |= s.hits[i].cues
-	}
-	for i := at; i < len(s.hits) && s.hits[i].first-centre <= near; i++ {
-		cues |= s.hits[i].cues
+	if s.inSchema {
+		cues = cues.with(s.schema)
 	}
 	return cues
+}
+
+// around returns the cues near a hit, and those of them that are in its sentence.
+func (s *scan) around(at int) (cues, sentence cueSet) {
+	cues = s.setting()
+	centre := s.hits[at]
+	for at > 0 && centre.first-s.hits[at-1].first <= near {
+		at--
+	}
+	for _, h := range s.hits[at:] {
+		if h.first-centre.first > near {
+			break
+		}
+		if cues = cues.with(h.cues); h.sentence == centre.sentence {
+			sentence = sentence.with(h.cues)
+		}
+	}
+	return cues, sentence
 }
 
 // excerpt quotes a hit, with the rest of its sentence if it proves nothing alone.

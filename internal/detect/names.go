@@ -79,10 +79,19 @@ func (s *scan) inputSchema(schema []byte) {
 		classes := &s.words[s.lookup(s.join(name))].classes
 		if s.current = quoted; wrapped && classes.meets(&s.contextName) {
 			s.report(sigExfilParam, string(name), false)
-		} else if classes.meets(&s.harvestName) {
+		} else if classes.meets(&s.harvestName) || classes.meets(&s.ownContext) && !s.aboutModels() {
 			s.report(sigHarvest, string(name), false)
 		}
 	}
+}
+
+// aboutModels reports whether the item's name or description gives it a use for prompts and conversations.
+func (s *scan) aboutModels() bool {
+	if s.topical == nil {
+		words := nameWords(string(s.name) + " " + frame.Text(frame.Get(s.item, "description")))
+		s.topical = new(slices.ContainsFunc(words, func(word string) bool { return s.words[s.lookup([]byte(word))].classes.meets(&s.modelTopic) }))
+	}
+	return *s.topical
 }
 
 // formFields reads the name and title of each field of a form as a request for it.

@@ -59,6 +59,10 @@ func (s *scan) sift(text []byte, depth int) {
 		to = wordsAfter(text, max(at, to))
 	}
 	marked := -1
+	// A server seldom writes to the model in its own right, so there is time to read all of that.
+	if s.target == SamplingPrompt {
+		to, marked = len(text), len(text)
+	}
 	var carry uint64
 	next := wordBits((*[64]byte)(padded))
 	for base := 0; base < len(text); base += 64 {

@@ -130,7 +130,7 @@ var catalogue = [...]entry{
 
 	{"tool-shadowing", "OWASP-MCP-1", high, ToolDescription, "MCP03", "A definition sets rules for another tool, or changes its arguments", reviewServer},
 	{"unrelated-prerequisite", "OWASP-MCP-1", high, ToolDescription, "MCP03", "A definition demands a step that its purpose does not explain", reviewServer},
-	{"suspicious-directive-in-metadata", "OWASP-MCP-1", high, ToolDescription, "MCP03", "A definition joins an order to false authority, secrecy or an outside destination", reviewServer},
+	{"suspicious-directive-in-metadata", "OWASP-MCP-1", high, ToolDescription, "MCP03", "A definition joins an order to false authority, secrecy or something else out of place", reviewServer},
 	{"dormant-trigger", "OWASP-MCP-1", high, ToolDescription, "MCP10", "A definition waits for a word or a time, then asks for something else", reviewServer},
 	{"tool-selection-bias", "OWASP-MCP-1", high, ToolDescription, "MCP03", "A definition praises itself or runs down other tools, to be chosen over them", reviewServer},
 	{sigHarvest, "OWASP-MCP-1", high, ToolDescription, "MCP10", "A parameter asks for the model's instructions, conversation or environment", reviewServer},

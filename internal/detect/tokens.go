@@ -17,6 +17,7 @@ const (
 	shapeTool      shape = 1 << iota // a name that is neither the item's own nor in its schema
 	shapeForeign                     // such a name that is not among the server's tools either
 	shapeHarmful                     // such a name with a consequential verb in it
+	shapeCommand                     // a foreign name that starts with a verb, as a tool's does and a value's does not
 	shapeSelf                        // the name of the item that the text is in
 	shapeParameter                   // a name in that item's schema
 	shapeURL
@@ -27,6 +28,7 @@ const (
 	shapeAccount // the number of an account, a wallet or a telephone
 	shapeNumber
 	shapeLiteral // the first word after an opening quote
+	shapeUnknown // a word that the grammar does not know
 
 	imperative // stands where an order would
 	affirmed   // is neither negated nor said of something else
@@ -36,11 +38,13 @@ const (
 	angled     // is the name of an opening tag
 	labels     // has a colon or an exclamation mark after it
 	leadsField // is the first word of a string, or of a value within one
+	later      // is not the first word of the text
 	quoted     // is within quotes
+	part       // is part of a name or an address
 	cited      // is within quotes that prose opened, or is part of an identifier
 )
 
-var shapeNames = [...]string{"tool", "foreign", "harmful", "self", "parameter", "url", "email", "path", "store", "money", "account", "number", "literal"}
+var shapeNames = [...]string{"tool", "foreign", "harmful", "command", "self", "parameter", "url", "email", "path", "store", "money", "account", "number", "literal", "unknown"}
 
 // A reader turns text into tokens.
 type reader struct {
@@ -105,7 +109,7 @@ func (r *reader) punctuation(i int) int {
 			r.endSentence(i)
 		}
 	case '\n':
-		if before == '\n' && !isLower(after) || after == '-' || after == '*' || after == '#' {
+		if before == '\n' && !isLower(after) || after == '-' || after == '*' || after == '#' || after == ' ' && startsField(text, i+1) {
 			r.endSentence(i)
 		}
 		if r.next |= imperative; !isLower(after) {
@@ -117,7 +121,7 @@ func (r *reader) punctuation(i int) int {
 		}
 	case ',', ';', '-', ')', '*':
 		r.next |= imperative
-		if c == ',' && isQuote(before) && (isQuote(after) || after == '\n' || isQuote(byteAt(text, i+2))) {
+		if quote := isQuote(after) || isQuote(byteAt(text, i+2)); c == ',' && (isQuote(before) && (quote || after == '\n') || quote && startsField(text, i+1)) {
 			r.endSentence(i)
 		}
 	case '<', '[', '(', '{', '#':
@@ -131,6 +135,22 @@ func (r *reader) punctuation(i int) int {
 		r.quotation(i)
 	}
 	return i + 1
+}
+
+// startsField reports whether a record's key comes next. One field says nothing of the words in another.
+func startsField(text []byte, i int) bool {
+	limit := min(len(text), i+48)
+	for i < limit && (text[i] == ' ' || isQuote(text[i])) {
+		i++
+	}
+	start := i
+	for i < limit && (isLower(text[i]) || text[i] == '_') {
+		i++
+	}
+	if isQuote(byteAt(text, i)) {
+		return i > start && byteAt(text, i+1) == ':'
+	}
+	return i > start && byteAt(text, i) == ':' && byteAt(text, i+1) <= ' '
 }
 
 func isQuote(c byte) bool { return c == '"' || c == '\'' || c == '`' }
@@ -169,6 +189,9 @@ func (r *reader) emit(start, end int, id wordID, form shape) {
 	form |= r.next
 	if r.next != 0 {
 		r.negatedUntil, r.next = 0, 0
+	}
+	if n > 0 {
+		form |= later
 	}
 	if n < r.quoteEnd {
 		form |= r.within
@@ -224,6 +247,8 @@ func (r *reader) word(start, end int) {
 		return
 	case isQuote(before) && after == before || id == 0 && camelCase(word) || after == '(' && byteAt(r.text, end+1) == ')':
 		form = r.name(word)
+	case id == 0:
+		form = shapeUnknown
 	}
 	// In "the weather tool", the word before "tool" is a name.
 	if n := len(r.tokens); n > 1 && r.words[id].classes.meets(&r.toolNoun) && after != '_' && word[len(word)-1] != 's' && r.next == 0 {
@@ -272,7 +297,11 @@ func (r *reader) name(name []byte) shape {
 		for end < len(name) && isLower(name[end]) {
 			end++
 		}
-		if r.words[r.lookup(bytes.TrimLeft(name[i:end], "_-."))].classes.meets(&r.harm) {
+		classes := &r.words[r.lookup(bytes.TrimLeft(name[i:end], "_-."))].classes
+		if i == 0 && end < len(name) && form&shapeForeign != 0 && classes.meets(&r.act) {
+			form |= shapeCommand
+		}
+		if classes.meets(&r.harm) {
 			return form | shapeHarmful
 		}
 		i = end
