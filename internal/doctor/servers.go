@@ -167,7 +167,7 @@ func failure(t *project.Trial) Problem {
 	return p
 }
 
-const startedByClient = "not started through 'mcpgate run'"
+const startedByClient = "does not go through 'mcpgate run'"
 
 // listOtherServers adds the entries that no manifest accounts for. Nobody has accepted them, so they are not started.
 func (e *exam) listOtherServers() {
