@@ -30,6 +30,9 @@ func initCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			root, err := a.start()
+			if err == nil && !dryRun {
+				err = project.CheckInstalled() // now, and not after the questions and the locking
+			}
 			if err != nil {
 				return err
 			}

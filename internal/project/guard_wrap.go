@@ -36,6 +36,9 @@ type Rewrap struct {
 // it also puts those, and the ones that it has wrapped before, in the sandbox.
 func (p *Project) EnableGuard(scope GuardScope, confine, dryRun bool) ([]Rewrap, error) {
 	program, err := ownProgram()
+	if err == nil && !dryRun {
+		err = CheckInstalled()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -56,18 +59,6 @@ func (p *Project) EnableGuard(scope GuardScope, confine, dryRun bool) ([]Rewrap,
 // DisableGuard undoes [Project.EnableGuard].
 func (p *Project) DisableGuard(scope GuardScope, dryRun bool) ([]Rewrap, error) {
 	return p.rewrap(scope, "disable", dryRun, (*Rewrap).disable)
-}
-
-// ownProgram prefers the path on PATH, which is often a link that outlasts an upgrade.
-func ownProgram() (string, error) {
-	program, err := exec.LookPath("mcpgate")
-	if err != nil {
-		program, err = os.Executable()
-	}
-	if err == nil && !(clients.Wrap{Launcher: []string{program}}).ByMCPGate() {
-		err = fmt.Errorf("this program is named %s, so its entries would not be known as mcpgate's\nhint: install it as mcpgate", filepath.Base(program))
-	}
-	return program, err
 }
 
 func found(program string) bool {

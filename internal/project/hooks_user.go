@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -47,10 +46,7 @@ func (p *Project) userPlaces() (at userPlaces, err error) {
 }
 
 func userHookStyle() (style clients.HookStyle, onPath bool, err error) {
-	program, err := exec.LookPath("mcpgate")
-	if onPath = err == nil; !onPath {
-		program, err = os.Executable()
-	}
+	program, onPath, err := findSelf()
 	return clients.HookStyle{Required: true, ProgramDir: filepath.Dir(program)}, onPath, err
 }
 
@@ -69,7 +65,7 @@ func (p *Project) planUserHooks(hosts []clients.HookHost) (changes []safefile.Ch
 		return nil, nil, err
 	}
 	style, onPath, err := userHookStyle()
-	if err != nil {
+	if err = cmp.Or(err, CheckInstalled()); err != nil {
 		return nil, nil, err
 	} else if !onPath {
 		advice = append(advice, "mcpgate is not on PATH, where the committed hooks look for it: add "+style.ProgramDir+".")

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
 
 	"github.com/mcpgate/mcpgate/internal/safefile"
@@ -106,9 +105,6 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 	}
 	if result.Hooks != nil {
 		p.installGitHook(ctx, result.Hooks, false)
-	}
-	if _, err := exec.LookPath("mcpgate"); err != nil && len(result.Up.Changes) > 0 {
-		result.Up.Warnings = append(result.Up.Warnings, "mcpgate is not on your PATH, and the clients need it there to start these servers")
 	}
 	result.Up.Servers, err = p.activate(ctx, stack, up)
 	return result, err

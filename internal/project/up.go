@@ -196,6 +196,13 @@ func (p *Project) planUp(stack lock.Stack, files lock.Files, opts UpOptions) (*U
 	if result.Changes, err = configs.Changes(result.Entries); err != nil {
 		return nil, err
 	}
+	if !opts.NoGuard && slices.ContainsFunc(result.Entries, func(d clients.Difference) bool {
+		return d.Mendable() && d.Pinned != nil && stack.Manifest.Servers[d.Server].Guarded()
+	}) {
+		if err := p.checkStartable(result, opts.DryRun); err != nil {
+			return nil, err
+		}
+	}
 	return result, p.checkLinks(result.Changes)
 }
 
