@@ -118,6 +118,8 @@ func MCPMProfiles() (map[string]MCPMProfile, error) {
 		Version int                    `yaml:"format_version"`
 		Servers map[string]MCPMProfile `yaml:"servers"`
 	}
-	_, err = lock.DecodeYAML(path, data, &store)
+	if _, err = lock.DecodeYAML(path, data, &store); err == nil && store.Version != 1 {
+		return nil, fmt.Errorf("%s has the unknown format_version %d\nhint: use a newer mcpgate", path, store.Version)
+	}
 	return store.Servers, err
 }

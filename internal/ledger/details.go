@@ -26,7 +26,8 @@ const (
 
 // A Detail is what this machine knows of a receipt beyond what the receipt publishes.
 type Detail struct {
-	Time time.Time `json:"time"`
+	Version int       `json:"v"`
+	Time    time.Time `json:"time"`
 	// Digest is the receipt's input or output digest, and Salt is its salt in hex.
 	Digest string `json:"digest"`
 	Salt   string `json:"salt"`
@@ -106,7 +107,7 @@ func Details(root string) iter.Seq2[Detail, error] {
 				}
 				for line := range bytes.Lines(data) {
 					var d Detail
-					if json.Unmarshal(line, &d) == nil && time.Since(d.Time) <= maxDetailsAge && !yield(d, nil) {
+					if json.Unmarshal(line, &d) == nil && d.Version == 1 && time.Since(d.Time) <= maxDetailsAge && !yield(d, nil) {
 						return
 					}
 				}
