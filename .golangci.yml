@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e]
+  build-tags: [e2e, packaging]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, modernize, nilerr, revive, unconvert, unparam, usestdlibvars]

@@ -23,6 +23,15 @@ inputs:
   token:
     description: A token with which to keep the report in one comment on the pull request. Without one, it is only in the summary
     default: ""
+  version:
+    description: A release to download, such as 1.2.3. Without one, mcpgate is built from the Action's own checkout
+    default: ""
+  checksum:
+    description: The SHA-256 of that release's checksums.txt. It is required with version
+    default: ""
+  releases-url:
+    description: Where releases are downloaded from, such as a mirror
+    default: https://github.com/mcpgate/mcpgate/releases/download
 
 outputs:
   result:
@@ -47,8 +56,18 @@ outputs:
 runs:
   using: composite
   steps:
+    - if: inputs.version != '' || inputs.checksum != ''
+      name: Download mcpgate
+      shell: bash
+      env:
+        CHECKSUM: ${{ inputs.checksum }}
+        RELEASES: ${{ inputs.releases-url }}
+        VERSION: ${{ inputs.version }}
+      run: bash "$GITHUB_ACTION_PATH/action/download.sh"
+
     # hashFiles() sees only the workspace, and a ref such as main can move, so the sources are hashed here.
-    - id: source
+    - if: inputs.version == ''
+      id: source
       name: Identify the sources
       shell: bash
       run: |
@@ -59,20 +78,21 @@ runs:
           echo "go=$(command -v go || true)"
         } >> "$GITHUB_OUTPUT"
 
-    - id: cache
+    - if: inputs.version == ''
+      id: cache
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/mcpgate-bin
         key: mcpgate-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.key }}
 
     # This changes the PATH of the job's later steps, so it is only for a runner with no Go at all.
-    - if: steps.cache.outputs.cache-hit != 'true' && steps.source.outputs.go == ''
+    - if: inputs.version == '' && steps.cache.outputs.cache-hit != 'true' && steps.source.outputs.go == ''
       uses: actions/setup-go@v6
       with:
         go-version-file: ${{ github.action_path }}/go.mod
         cache: false
 
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: inputs.version == '' && steps.cache.outputs.cache-hit != 'true'
       name: Build mcpgate
       shell: bash
       env:
@@ -82,10 +102,14 @@ runs:
         GOOS: ""
         GOTOOLCHAIN: auto
         GOWORK: "off"
-      run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/mcpgate-bin/" ./cmd/mcpgate
+        SOURCES: ${{ steps.source.outputs.key }}
+      # An Action's checkout has no history, so the version names the sources by their hash.
+      run: |
+        go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/mcpgate-bin/" \
+          -ldflags "-s -w -X github.com/mcpgate/mcpgate/internal/cli.stamp=devel+sources.${SOURCES:0:12}" ./cmd/mcpgate
 
     # Saved now, since a job that fails saves nothing at its end.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: inputs.version == '' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/mcpgate-bin

@@ -20,9 +20,9 @@ func hookRepository(t *testing.T) (dir, commit string) {
 	return u.Dir, strings.TrimSpace(u.Run("git", "rev-parse", "HEAD"))
 }
 
-// goEnvironment lets the framework's 'go install' use this machine's caches, and no network.
+// goEnvironment lets a user's build use this machine's caches, and no network.
 func goEnvironment(t *testing.T) []string {
-	env := []string{"GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0"}
+	env := []string{"GOPROXY=off", "CGO_ENABLED=0"}
 	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
 		value, err := exec.Command("go", "env", name).Output()
 		if err != nil {
@@ -51,6 +51,15 @@ func TestPreCommitFramework(t *testing.T) {
 		}
 	}
 	commitWith(1)
+	// This is also the install from a git URL. Its version names the commit, and no edit.
+	built, _ := filepath.Glob(filepath.Join(u.Home, ".cache", "pre-commit", "repo*", "golangenv-*", "bin", "*"))
+	if len(built) != 1 {
+		t.Fatalf("the framework built %q", built)
+	}
+	if version := u.Run(built[0], "--version"); !strings.HasSuffix(version, "-"+commit[:12]+"\n") {
+		t.Errorf("the build of %s has the version %q", commit, version)
+	}
+	tryMainJob(testkit.NewUser(t, built[0]))
 	u.Write("file", "unstaged, so the framework sets it aside\n")
 	commitWith(2)
 	commitWith(2, "file")

@@ -6,8 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,6 +60,11 @@ func Main(args []string) int {
 		return exitNotChecked
 	}
 	return exitBadInput
+}
+
+// Command returns the whole command line, printing its results to stdout. The man pages are made from it.
+func Command(stdout io.Writer) *cobra.Command {
+	return (&app{stdin: os.Stdin, stdout: stdout, stderr: os.Stderr}).rootCommand()
 }
 
 // A place is where a command goes: under a heading of the top-level help, or under a parent command.
@@ -154,12 +159,4 @@ func needsSubcommand(cmd *cobra.Command, args []string) error {
 		known = append(known, sub.Name())
 	}
 	return fmt.Errorf("unknown command %q\nhint: did you mean '%s %s'?", args[0], cmd.CommandPath(), text.Nearest(args[0], known))
-}
-
-// version is the module version that the Go toolchain stamped, or "devel" for a build without one.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return info.Main.Version[1:]
-	}
-	return "devel"
 }
