@@ -176,6 +176,8 @@ func (r *linted) checkEntities() {
 			never(`write Action::"`+anyTool+`", or the name of a tool`, "no call has "+e.String())
 		case strings.Contains(name, "*"):
 			never("write context.tool like "+strconv.Quote(name), "a * in the name of an entity is no wildcard")
+		case slices.Contains([]string{"run_shell_command", "run_in_terminal", "Shell"}, name) && !slices.Contains(entities, types.NewEntityUID(e.Type, "Bash")):
+			r.report(finding.PolicyNeverMatches, finding.Warning, strconv.Quote(name), `write "Bash"`, "every client's shell tool goes by one name")
 		case meant != "" && !slices.Contains(entities, types.NewEntityUID(e.Type, types.String(meant))):
 			never("write "+strconv.Quote(meant)+", or for an MCP tool its full name, mcp__server__"+name, "no built-in tool is called "+strconv.Quote(name))
 		}
@@ -296,6 +298,32 @@ func (r *linted) checkTypes(node ast.IsNode) {
 			r.report(finding.PolicyNeverMatches, finding.Error, strconv.Quote(string(word)), "write read, list, write or delete", "there is no such access")
 		case strings.Contains(string(word), "*") && slices.Contains([]string{"command_pattern", "path_starts_with", "path", "url_host", "target_branch"}, contextName(subject)):
 			r.report(finding.PolicyNeverMatches, finding.Warning, strconv.Quote(string(word)), "use like, or leave the * out", "a * is a wildcard only after like")
+		case contextName(subject) == "url_host" && strings.Contains(string(word), "/"):
+			r.report(finding.PolicyNeverMatches, finding.Error, strconv.Quote(string(word)), "write the host's name alone", "a host has no scheme or path")
+		case contextName(subject) == "program" && strings.Contains(string(word), " "):
+			r.report(finding.PolicyNeverMatches, finding.Warning, strconv.Quote(string(word)), "test context.command_pattern", "a program is one word")
+		}
+	}
+	r.checkFlags(node)
+}
+
+// checkFlags finds "-rf" sought among the flags. Longer words, such as find's "-delete", are single options.
+func (r *linted) checkFlags(node ast.IsNode) {
+	var sought []types.Value
+	switch n := node.(type) {
+	case ast.NodeTypeContains:
+		if literal, ok := n.Right.(ast.NodeValue); ok && contextName(n.Left) == "flags" {
+			sought = []types.Value{literal.Value}
+		}
+	case ast.NodeTypeContainsAny:
+		if contextName(n.Left) == "flags" {
+			sought, _ = literalsOf(n.Right)
+		}
+	}
+	for _, literal := range sought {
+		if flag, _ := literal.(types.String); len(flag) == 3 && flag[0] == '-' && flag[1] != '-' && flag != "-in" && flag != "-ok" {
+			r.report(finding.PolicyNeverMatches, finding.Warning, strconv.Quote(string(flag)),
+				"write containsAll([\"-"+string(flag[1:2])+"\", \"-"+string(flag[2:])+"\"])", "the flags hold short options one by one")
 		}
 	}
 }
