@@ -68,6 +68,8 @@ type Event struct {
 	// Roots are the folders that the editor has open, where it says.
 	Roots []string
 
+	// Tool is the client's own name for the tool.
+	Tool string
 	// Input is the call's input as the client gave it, always an object.
 	Input jsontext.Value
 	// Calls is what a built-in tool does: one call for each file or URL that it touches.
@@ -228,7 +230,7 @@ func (e *Event) setCall(tool string, raw jsontext.Value, payload object) error {
 	if err != nil {
 		return fmt.Errorf("the tool's input is not a JSON object: %w", err)
 	}
-	e.Input = raw
+	e.Tool, e.Input = tool, raw
 	if e.MCP = e.mcpName(tool, payload); e.MCP != nil {
 		return nil
 	}

@@ -14,6 +14,8 @@ import (
 type Call struct {
 	// Tool is Bash, Read, Write, Edit, Glob, Grep, WebFetch, WebSearch, mcp__server__tool or any other name.
 	Tool string
+	// Alias is the client's own name for a built-in tool, such as PowerShell for Bash. It counts if it is one of Claude Code's.
+	Alias string
 	// Server and MCPTool are the true names of an MCP tool, where they are known. They override Tool.
 	Server, MCPTool string
 	// Annotations is the MCP tool's, and Input the call's, with Claude Code's field names.

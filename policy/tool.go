@@ -67,13 +67,15 @@ func toolTest(action bool, literals []types.Value, loose bool) expr {
 			exact = append(exact, name, "MultiEdit", "NotebookEdit")
 		case loose && name == "Bash":
 			exact = append(exact, name, "PowerShell")
+		case name == "Task" || name == "Agent": // Claude Code renamed it
+			exact = append(exact, "Task", "Agent")
 		default:
 			exact = append(exact, name)
 		}
 	}
 	return func(at *part) (value, error) {
 		t := &at.tool
-		return types.Boolean(slices.Contains(exact, t.name) ||
+		return types.Boolean(slices.Contains(exact, t.name) || t.name == at.call.Tool && slices.Contains(exact, at.call.Alias) ||
 			slices.ContainsFunc(full, func(name string) bool { return sameName(name, t.name) }) ||
 			slices.ContainsFunc(bare, func(name string) bool { return sameName(name, t.bare) })), nil
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -145,6 +146,20 @@ func TestCursorsTwoEventsGiveOneReceipt(t *testing.T) {
 	wantReceipts(t, root, decision, outcome, decision, outcome)
 	if ids := strings.Fields(spooled(t, root, "request_id")); ids[0] != ids[1] || ids[2] != ids[3] || ids[0] == ids[2] {
 		t.Errorf("the outcomes are not those of the two calls: %q", ids)
+	}
+}
+
+func TestARuleMayNameAToolAsClaudeCodeDoes(t *testing.T) {
+	for rule, denied := range map[string]string{
+		"PowerShell": "PowerShell", "Bash": "Bash PowerShell", "NotebookEdit": "NotebookEdit", "Edit": "Edit NotebookEdit", "Task": "Agent",
+	} {
+		e := open(t, project(t, "protect.cedar", permitAll+forbid(rule)))
+		for _, tool := range []string{"Bash", "PowerShell", "Edit", "NotebookEdit", "Agent", "mcp__a__PowerShell"} {
+			reply := handle(t, e, "", `{"hook_event_name":"PreToolUse","tool_name":"`+tool+`","tool_input":{"command":"ls","path":"a"}}`)
+			if (reply.Code == hooks.Denied) != slices.Contains(strings.Fields(denied), tool) {
+				t.Errorf("a forbid of %s answers %s with %+v", rule, tool, reply)
+			}
+		}
 	}
 }
 

@@ -17,6 +17,7 @@ type local struct {
 	Effect policy.Effect `json:"effect"`
 	Dir    string        `json:"dir"`
 	Agent  string        `json:"agent"`
+	Alias  string        `json:"alias"`
 	Calls  []struct {
 		// Tool is the true name. A lone call has no input here, since the receipt's is its own.
 		Tool        string         `json:"tool"`
@@ -33,6 +34,7 @@ func appendLocal(dst []byte, effect policy.Effect, parts []policy.Call) []byte {
 	field(`{"effect":`, string(effect))
 	field(`,"dir":`, parts[0].Dir)
 	field(`,"agent":`, parts[0].Agent)
+	field(`,"alias":`, parts[0].Alias)
 	before := `,"calls":[{"tool":`
 	for _, part := range parts {
 		field(before, part.Tool)
@@ -80,7 +82,7 @@ func (h *History) calls() iter.Seq2[pastCall, error] {
 					c.Input = jsontext.Value(detail.Input)
 				}
 				past.parts = append(past.parts, policy.Call{
-					Tool: c.Tool, Input: c.Input, Annotations: c.Annotations, Root: h.Root, Dir: cmp.Or(l.Dir, h.Root), Agent: l.Agent,
+					Tool: c.Tool, Alias: l.Alias, Input: c.Input, Annotations: c.Annotations, Root: h.Root, Dir: cmp.Or(l.Dir, h.Root), Agent: l.Agent,
 				})
 			}
 			if !yield(past, nil) {

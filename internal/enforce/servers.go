@@ -87,7 +87,7 @@ func (r *rules) relayed(name string) bool {
 func (r *rules) request(event *hooks.Event) *request {
 	req := &request{id: event.CallID, input: event.Input, mayAsk: event.CanAsk}
 	for _, call := range event.Calls {
-		req.parts = append(req.parts, policy.Call{Tool: call.Tool, Input: call.Input})
+		req.parts = append(req.parts, policy.Call{Tool: call.Tool, Alias: event.Tool, Input: call.Input})
 		req.tool, req.unseen = event.Calls[0].Tool, strings.HasPrefix(call.Tool, "Web")
 	}
 	if len(event.Calls) == 1 {
