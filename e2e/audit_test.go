@@ -54,7 +54,7 @@ func TestFixTakesLowestFixedVersions(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := fmt.Sprint(tree.Packages); got != "[clock@1.0.0 free@1.0.2 held@1.0.0 still@1.0.0]" || !strings.Contains(out, "Path: clock@1.0.0 > held@1.0.0") {
+			if got := fmt.Sprint(tree.Packages); got != "[clock@1.0.0 free@1.0.2 held@1.0.0 still@1.0.0]" || !strings.Contains(out, "held@1.0.0 stays") {
 				t.Fatalf("the tree is %s\n%s", got, out)
 			}
 			if out := u.Run(mcpgate, "lock"); !strings.Contains(out, "up to date") {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/gate"
@@ -70,24 +70,24 @@ func (p *Project) Fix(ctx context.Context, opts FixOptions) (*FixResult, error) 
 		result.Left, result.Removed = []string{fmt.Sprintf("%q stay, with under %d points; --yes removes them", result.Removed, opts.MinTrust)}, nil
 	}
 	edited := result.Removed != nil
-	locking, client := LockOptions{fixes: map[string]*fix{}}, registry.New(nil)
+	npmrc, _ := p.Files().ReadFile(".npmrc") // locking says so if it cannot be read
+	locking, client := LockOptions{fixes: map[string]*fix{}}, registry.New(npmrc)
 	for _, s := range audit.Audited {
 		if slices.Contains(result.Removed, s.Name) {
 			delete(stack.Manifest.Servers, s.Name)
 			continue
 		}
 		f, server := fixFor(s.Subject, audit.Findings), stack.Manifest.Servers[s.Name]
-		if f.version != "" {
-			declared := server.Version
-			left, err := f.moveServer(ctx, client, s.Subject, server)
-			if err != nil {
-				return nil, err
-			}
-			if edited = edited || server.Version != declared; left != "" {
-				result.Left, f.version, f.listing = append(result.Left, s.Name+" needs "+left), "", nil
-			}
+		declared := server.Version
+		left, err := f.settle(ctx, client, s.Subject, server, cutoff(stack.Manifest, s.Name, time.Now()))
+		if err != nil {
+			return nil, withHint(err)
 		}
-		if f.version != "" || f.raises != nil {
+		for _, need := range left {
+			result.Left = append(result.Left, s.Name+" needs "+need)
+		}
+		edited = edited || server.Version != declared
+		if f.version != "" || len(f.raises) > 0 {
 			locking.fixes[s.Name] = f
 		}
 	}
@@ -120,51 +120,6 @@ func (p *Project) Fix(ctx context.Context, opts FixOptions) (*FixResult, error) 
 		return result, nil
 	}
 	return result, safefile.Apply(p.Root, result.Changes)
-}
-
-// moveServer makes room for the fixed version in the manifest's entry, or says what stands in the way.
-func (f *fix) moveServer(ctx context.Context, client *registry.Client, s *trust.Subject, server *lock.Server) (left string, err error) {
-	to := f.version
-	if server.Kind() == lock.Registry {
-		listings, err := client.Listings(ctx, s.Name)
-		if err != nil {
-			return "", withHint(err)
-		}
-		if f.chooseListing(listings, s.Entry); f.listing == nil {
-			return fmt.Sprintf("version %s of its package, which no listing in the MCP Registry offers", to), nil
-		}
-		to = f.listing.Version
-	}
-	switch allowed, tag, _ := server.Versions(); {
-	case allowed.Exact || server.Version == s.Entry.Version && s.Entry.Version != "":
-		server.Version = to
-	case tag == "" && !allowed.Has(to):
-		return fmt.Sprintf("version %s, which %q in the manifest rules out", to, server.Version), nil
-	}
-	return "", nil
-}
-
-// chooseListing takes the lowest listing, from the locked one on, that offers the fixed package or a later one.
-func (f *fix) chooseListing(listings []*registry.Listing, e *lock.Entry) {
-	fixed, python := f.version, e.RegistryType == lock.PyPI
-	for _, l := range listings {
-		prerelease := strings.Contains(l.Version, "-") && !strings.Contains(e.Version, "-")
-		if l.Status == registry.Deleted || prerelease || version.Later(e.Version, l.Version, false) || f.listing != nil && !version.Later(f.listing.Version, l.Version, false) {
-			continue
-		}
-		artifacts, _ := l.Artifacts()
-		for _, a := range artifacts {
-			// Some listings name a tag or a range, and leave the choice to us.
-			allowed, tag, err := askedFor(a).Versions()
-			switch {
-			case !samePackage(e.Artifact, a) || err != nil:
-			case tag != "" || allowed.Has(fixed):
-				f.listing, f.version = l, fixed
-			case version.Later(a.PackageVersion, fixed, python):
-				f.listing, f.version = l, a.PackageVersion
-			}
-		}
-	}
 }
 
 // fixFor takes, for each package, the lowest version that is past all of its reported advisories.

@@ -39,6 +39,11 @@ func (j *lockJob) pinTree(ctx context.Context) error {
 			return err
 		}
 	}
+	for _, raise := range request.Raises {
+		if slices.ContainsFunc(j.tree.Packages, func(p deps.Package) bool { return p.Name == raise.Name && p.Version == raise.From }) {
+			j.warnf("%s@%s stays, since what needs it rules %s out; %s", raise.Name, raise.From, raise.To, j.updateHint())
+		}
+	}
 	a.Deps = j.store(name, data)
 	if j.unchanged() && !j.updating() && request.Raises == nil && j.old.PackageVersion == a.PackageVersion && j.old.Deps != a.Deps {
 		j.warnf("its dependencies were resolved again, and are not all as they were locked; review the change, or restore %s from git", name)

@@ -19,13 +19,15 @@ import (
 var errTooYoung = errors.New("is younger than policy.minReleaseAgeHours allows")
 
 // cutoff returns the time after which a release is too young, or the zero time if none is.
-func (j *lockJob) cutoff() time.Time {
-	hours, young := j.manifest.Policy.MinReleaseAgeHours, finding.Finding{Rule: finding.ReleaseAge, Server: j.Name}
-	if hours == nil || *hours == 0 || j.manifest.Waives(young, j.now) {
+func (j *lockJob) cutoff() time.Time { return cutoff(j.manifest, j.Name, j.now) }
+
+func cutoff(m *lock.Manifest, server string, now time.Time) time.Time {
+	hours, young := m.Policy.MinReleaseAgeHours, finding.Finding{Rule: finding.ReleaseAge, Server: server}
+	if hours == nil || *hours == 0 || m.Waives(young, now) {
 		return time.Time{}
 	}
 	const century = 100 * 365 * 24 // a Duration holds less than three
-	return j.now.Add(-time.Duration(min(*hours, century)) * time.Hour)
+	return now.Add(-time.Duration(min(*hours, century)) * time.Hour)
 }
 
 func (j *lockJob) tooYoung(r *registry.Release) bool {
