@@ -50,7 +50,7 @@ func TestReview(t *testing.T) {
 	u.Write("report.html", u.Exits(1, mcpgate, "verify", "--offline", "--base", "main", "--format", "html"))
 
 	b := openBrowser(t, u, "file://"+filepath.ToSlash(filepath.Join(u.Dir, "report.html")))
-	b.expect(`[...document.querySelectorAll("h2")].map(h => h.textContent).join()`, "Findings,Changes,Diffs,Servers,Ledger")
+	b.expect(`[...document.querySelectorAll("h2")].map(h => h.textContent).join()`, "Findings,Changes,Servers,Diffs,Ledger")
 	b.expect(`[document.images.length, document.scripts.length, performance.getEntriesByType("resource").length].join()`, "0,1,0")
 	b.expect(`String(document.body.innerText.includes("<img src=x") && document.title.startsWith("mcpgate"))`, "true")
 	b.expect(`{const s = document.createElement("script"); s.text = "window.ran = 1"; document.body.append(s); String(window.ran)}`, "undefined")

@@ -75,6 +75,8 @@ type Item struct {
 type Detail struct {
 	Label string        `json:"label"`
 	Words worddiff.Diff `json:"words"`
+	// Technical marks a part of a schema that is neither prose nor a parameter. A page may fold it.
+	Technical bool `json:"technical,omitzero"`
 }
 
 // Compare reports the change from base, which is named ref, to head. What cannot be parsed is an
@@ -176,7 +178,7 @@ func (g *Group) detail(label, before, after string) {
 	if slices.ContainsFunc(words, func(s worddiff.Segment) bool { return s.Op == worddiff.Added && strings.Contains(s.Text, "[redacted]") }) {
 		g.add(Review, "partly masked as a secret, so read the file", label)
 	}
-	g.Details = append(g.Details, Detail{name(label), words})
+	g.Details = append(g.Details, Detail{Label: name(label), Words: words})
 }
 
 // phrases joins changes that only a word or two keep apart. A sentence that was rewritten shares

@@ -99,6 +99,7 @@ func (g *Group) surface(where string, before, after *lock.Surface) {
 			label = fmt.Sprintf("%s and %d more", label, len(e.titles)-1)
 		}
 		g.detail(strings.TrimSpace(label+" "+pick(e.Path == label, "", e.Path)), e.Old, e.New)
+		g.Details[len(g.Details)-1].Technical = e.technical()
 	}
 }
 
@@ -114,9 +115,14 @@ func urgency(item Item) int {
 	return slices.IndexFunc(words, func(word string) bool { return strings.Contains(item.Text, word) })
 }
 
+// technical leaves out a value that has prose somewhere inside it, such as a new tool's whole schema.
+func (e *edit) technical() bool {
+	return e.rank() == 2 && !strings.Contains(e.New, " ") && hidden(e.New) == 0
+}
+
 // rank puts first what the model reads as prose.
 func (e *edit) rank() int {
-	if e.Aspect == surfacediff.Prose && !strings.HasSuffix(e.Path, "title") {
+	if e.Aspect == surfacediff.Prose {
 		return 0
 	}
 	return pick(e.Parameter != "", 1, 2)

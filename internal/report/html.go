@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html"
+	"slices"
 	"strings"
 
 	"github.com/mcpgate/mcpgate/finding"
@@ -97,8 +98,8 @@ func (r *Report) html() string {
 	}
 	section("Findings", r.findingsHTML)
 	section("Changes", r.changesHTML)
-	section("Diffs", r.diffsHTML)
 	section("Servers", r.serversHTML)
+	section("Diffs", r.diffsHTML)
 	section("Ledger", r.ledgersHTML)
 
 	title, outcome := "diff", ""
@@ -134,7 +135,13 @@ func (r *Report) changesHTML(p *page) {
 	for _, g := range r.groups() {
 		p.printf(`<h3>%s</h3><ul class="items">`, markup(g.heading(codeTag)))
 		for _, item := range g.Items {
-			p.printf(`<li><b class="tag %s">%[1]s</b><span>%s</span></li>`, item.Weight, markup(overview(item, codeTag)))
+			n := first(item)
+			p.printf(`<li><b class="tag %s">%[1]s</b>`, item.Weight)
+			if line := markup(overview(item, codeTag)); n == len(item.Names) {
+				p.printf("<span>%s</span></li>", line)
+			} else {
+				p.printf("<details><summary>%s</summary>%s</details></li>", line, markup(listed("the rest", item.Names[n:], codeTag)))
+			}
 		}
 		if g.Same != nil {
 			p.printf(`<li><b class="tag same">same</b><span>%s</span></li>`, strings.Join(g.Same, ", "))
@@ -144,14 +151,25 @@ func (r *Report) changesHTML(p *page) {
 }
 
 func (r *Report) diffsHTML(p *page) {
-	for _, g := range r.groups() {
-		if details := g.details(); details != nil {
-			p.printf(`<details open><summary>%s</summary><dl>`, markup(g.heading(codeTag)))
-			for _, d := range details {
-				p.printf("<dt>%s</dt><dd>%s</dd>", d.Label, marked(d.Words))
-			}
-			p.printf("</dl></details>")
+	list := func(details []change.Detail) {
+		p.printf("<dl>")
+		for _, d := range details {
+			p.printf("<dt>%s</dt><dd>%s</dd>", d.Label, marked(d.Words))
 		}
+		p.printf("</dl>")
+	}
+	for _, g := range r.groups() {
+		if g.Details == nil {
+			continue
+		}
+		p.printf("<details open><summary>%s</summary>", markup(g.heading(codeTag)))
+		list(slices.DeleteFunc(slices.Clone(g.Details), func(d change.Detail) bool { return d.Technical }))
+		if folded := slices.DeleteFunc(slices.Clone(g.Details), func(d change.Detail) bool { return !d.Technical }); len(folded) > 0 {
+			p.printf(`<details class="minor"><summary>%s to hints and schemas</summary>`, text.Count(len(folded), "change"))
+			list(folded)
+			p.printf("</details>")
+		}
+		p.printf("</details>")
 	}
 }
 

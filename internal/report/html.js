@@ -3,7 +3,7 @@ for (const calls of document.querySelectorAll(".calls")) {
   const [filter, input, select, output] = [".filter", "input", "select", "output"].map((s) => calls.querySelector(s));
   const rows = [...calls.querySelectorAll("tbody tr")].map((row) => {
     const cells = [...row.cells].map((cell) => cell.textContent);
-    return { row, count: Number(cells[0]), decision: cells[2], text: cells.slice(1, 5).join(" ").toLowerCase() };
+    return { row, count: Number(cells[0].replaceAll(",", "")), decision: cells[2], text: cells.slice(1, 5).join(" ").toLowerCase() };
   });
   const update = () => {
     const words = input.value.toLowerCase().split(/\s+/);
@@ -23,5 +23,5 @@ for (const calls of document.querySelectorAll(".calls")) {
 
 // Paper cannot be unfolded.
 addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("#diffs details")) details.open = true;
+  for (const details of document.querySelectorAll(":is(#changes, #diffs) details")) details.open = true;
 });
