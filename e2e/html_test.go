@@ -4,8 +4,10 @@ package e2e
 
 import (
 	"bufio"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -20,26 +22,33 @@ import (
 // TestReview makes the update that docs/review.md shows, and then opens its page in Chromium.
 func TestReview(t *testing.T) {
 	u := testkit.NewUser(t, mcpgate)
-	up := func(version string) {
-		u.Write("mcpm.yaml", "version: \"1\"\nclients: [claude-code]\nservers:\n  files:\n"+
-			"    npm: \"@modelcontextprotocol/server-filesystem\"\n    version: \""+version+"\"\n    args: [\"${workspaceFolder}\"]\n")
+	up := func(version string, year int, month time.Month) {
+		manifest := "version: \"1\"\nclients: [claude-code]\nservers:\n  files:\n" +
+			"    npm: \"@modelcontextprotocol/server-filesystem\"\n    version: \"" + version + "\"\n    args: [\"${workspaceFolder}\"]\n"
+		// The tree is resolved as of that month, so that later releases do not change the report.
+		hours := max(time.Since(time.Date(year, month, 1, 0, 0, 0, 0, time.UTC))/time.Hour, 0)
+		u.Write("mcpm.yaml", manifest+fmt.Sprintf("policy: {minReleaseAgeHours: %d}\n", hours))
+		u.Run(mcpgate, "lock", "--update")
+		u.Write("mcpm.yaml", manifest)
 		u.Run(mcpgate, "up")
 	}
-	up("2025.8.21")
+	up("2025.8.21", 2025, time.September)
 	u.Run("git", "add", "--all")
 	u.Run("git", "commit", "--quiet", "--no-verify", "--message=base")
-	up("2026.8.31")
+	up("2026.8.31", 2027, time.January)
 
-	out := u.Run(mcpgate, "verify", "--offline", "--base", "main")
-	_, documented, _ := strings.Cut(string(testkit.Read(t, testkit.Root(), "docs", "review.md")), "```text\n")
-	documented, _, _ = strings.Cut(documented, "```")
-	rest := out
-	// An ellipsis stands for what is cut, or depends on the day on which the trees are resolved.
-	for line := range strings.Lines(documented) {
-		for part := range strings.SplitSeq(line, "…") {
-			var found bool
-			if _, rest, found = strings.Cut(rest, strings.TrimSpace(part)); !found {
-				t.Fatalf("the report lacks %q:\n%s", part, out)
+	out := u.Run(mcpgate, "audit", "--offline", "--base", "main")
+	// These depend on the registry.
+	varying := regexp.MustCompile(`(?m)^(.* dependencies .*|.*provenance: .*|Trust .*|\d+/80 .*)\n`)
+	for _, page := range []string{"docs/review.md", "README.md"} {
+		shown := regexp.MustCompile("(?s)```text\n(Nothing here.*?)```").FindSubmatch(testkit.Read(t, testkit.Root(), page))
+		if shown == nil {
+			t.Fatalf("%s shows no report", page)
+		}
+		rest, found := out, false
+		for line := range strings.Lines(varying.ReplaceAllString(string(shown[1]), "")) {
+			if _, rest, found = strings.Cut(rest, line); !found {
+				t.Fatalf("the report lacks %q of %s:\n%s", line, page, out)
 			}
 		}
 	}
@@ -54,7 +63,7 @@ func TestReview(t *testing.T) {
 	b.expect(`[document.images.length, document.scripts.length, performance.getEntriesByType("resource").length].join()`, "0,1,0")
 	b.expect(`String(document.body.innerText.includes("<img src=x") && document.title.startsWith("mcpgate"))`, "true")
 	b.expect(`{const s = document.createElement("script"); s.text = "window.ran = 1"; document.body.append(s); String(window.ran)}`, "undefined")
-	b.expect(`document.querySelector("#ledger .tag").textContent + document.querySelectorAll("svg g").length`, "whole63")
+	b.expect(`document.querySelector("#ledger .tag").textContent + document.querySelectorAll("svg g").length`, "whole18")
 
 	const background = `getComputedStyle(document.body).backgroundColor`
 	for _, look := range []struct{ media, scheme, want string }{
