@@ -81,6 +81,11 @@ func TestADroppedStream(t *testing.T) {
 		case id == `"whole"`:
 			fmt.Fprint(w, response(id, `"`+strings.Repeat("a", frame.MaxSize)+`"`))
 			return true
+		case id == `"cut"`:
+			panic(http.ErrAbortHandler)
+		case id == `"busy"`:
+			w.WriteHeader(http.StatusTooManyRequests)
+			return true
 		case id == `"html"`:
 			http.Error(w, override, http.StatusBadGateway)
 			return true
@@ -93,8 +98,8 @@ func TestADroppedStream(t *testing.T) {
 	}), mcp.Target{})
 	client.handshake()
 	for id, want := range map[string]string{
-		`"resumable"`: `"result":{}`, `"lost"`: "may have been carried out", `"html"`: "502", `"fine"`: "hi",
-		`"marked"`: `"result":{}`, `"large"`: idTooLarge, `"whole"`: idTooLarge,
+		`"resumable"`: `"result":{}`, `"lost"`: "may have been carried out", `"html"`: "carried out: 127", `"fine"`: "hi",
+		`"marked"`: `"result":{}`, `"large"`: idTooLarge, `"whole"`: idTooLarge, `"cut"`: "may have been carried out", `"busy"`: "!carried out",
 	} {
 		client.send(call(id, "echo"))
 		client.next(id, want, "!Ignore")

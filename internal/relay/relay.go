@@ -14,15 +14,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
+	"net/http"
 	"os"
 	"os/signal"
 	"sync"
 	"syscall"
 	"time"
 
+	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/enforce"
 	"github.com/mcpgate/mcpgate/internal/mcp"
 	"github.com/mcpgate/mcpgate/internal/proc"
+	"github.com/mcpgate/mcpgate/internal/web"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -193,6 +197,12 @@ const exited = "the server exited before it answered; the request may have been 
 func (r *relay) explain(err error) string {
 	if errors.Is(err, mcp.ErrOAuth) {
 		return fmt.Sprintf("%v\nhint: run 'mcpgate login %s'", err, r.teller.word())
+	}
+	// Told only to try again, an agent would repeat a call that has run.
+	status, answered := errors.AsType[*web.StatusError](err)
+	network, broke := errors.AsType[*net.OpError](err)
+	if unsent := answered && status.Status < http.StatusInternalServerError || broke && network.Op == "dial"; !unsent && errors.Is(err, finding.ErrNotChecked) {
+		err = fmt.Errorf("the request may have been carried out: %w", err)
 	}
 	return r.teller.hide(err.Error())
 }
