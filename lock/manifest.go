@@ -57,6 +57,21 @@ func (m *Manifest) Server(name string) (*Server, error) {
 	return nil, fmt.Errorf("the manifest has no server %q\nhint: add it under 'servers:'", name)
 }
 
+// AddClients makes the manifest's clients those that it had, and more. Its servers stay with the clients that they had.
+func (m *Manifest) AddClients(had, more []string) {
+	m.Clients = slices.Clone(had)
+	for _, id := range more {
+		if !slices.Contains(m.Clients, id) {
+			m.Clients = append(m.Clients, id)
+		}
+	}
+	for _, s := range m.Servers {
+		if s.Clients == nil && len(had) > 0 && len(m.Clients) > len(had) {
+			s.Clients = slices.Clone(had)
+		}
+	}
+}
+
 // Words is a list in which absent (nil) and empty differ.
 type Words []string
 

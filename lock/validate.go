@@ -92,7 +92,7 @@ func (v *validator) server(name string, s *Server) {
 		v.fault(key, "rename the server", "%q cannot name a server: %v", text.Clip(name, 80), err)
 		return
 	}
-	if s == nil || s.Kind() == Registry && s.Unmanaged == "" && (s.Version == "" || !isRegistryName(name)) {
+	if s == nil || s.Kind() == Registry && s.Unmanaged == "" && (s.Version == "" || !IsRegistryName(name)) {
 		v.fault(key, "add npm:, pypi:, oci:, url: or command:, or use a name from the MCP Registry (io.github.owner/name) with a version:",
 			"server %q has no source", name)
 		return
@@ -224,7 +224,8 @@ func CheckURL(address string) error {
 	return nil
 }
 
-func isRegistryName(name string) bool {
+// IsRegistryName reports whether name has the form of one in the MCP Registry.
+func IsRegistryName(name string) bool {
 	namespace, rest, ok := strings.Cut(name, "/")
 	plain := func(r rune) bool { return isNameRune(r) || r == '.' || r == '-' }
 	return ok && namespace != "" && rest != "" && strings.TrimFunc(namespace+rest, plain) == ""

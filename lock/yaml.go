@@ -27,6 +27,8 @@ type Doc struct {
 	root   *yaml.Node
 	// head and foot are the comments around the root.
 	head, foot string
+	// raw is the file as it was read.
+	raw []byte
 }
 
 // DecodeYAML reads one YAML document into the struct that into points to. An unknown or repeated
@@ -43,8 +45,9 @@ func parseYAML(file string, data []byte) (*Doc, error) {
 	if len(data) > MaxYAMLSize {
 		return nil, finding.BadInput(finding.Span{File: file}, fmt.Sprintf("larger than the limit of %d MiB", MaxYAMLSize>>20), "check that this is the right file")
 	}
+	raw := data
 	data = text.LF(data)
-	doc := &Doc{file: file, source: finding.NewSource(file, data), root: &yaml.Node{Kind: yaml.MappingNode, Line: 1, Column: 1}}
+	doc := &Doc{file: file, raw: raw, source: finding.NewSource(file, data), root: &yaml.Node{Kind: yaml.MappingNode, Line: 1, Column: 1}}
 	if at := bytes.Index(data, []byte("\n<<<<<<< ")); at >= 0 {
 		return nil, finding.BadInput(doc.source.Span(at+1, at+8), "the file holds a merge conflict", "resolve it; for a lock, take either side and run 'mcpgate lock'")
 	}

@@ -70,17 +70,14 @@ func listClients(m *lock.Manifest, configs clients.Configs) {
 	if before == nil && len(m.Servers) > 0 {
 		before = configs.Present()
 	}
-	listed := slices.Clone(before)
+	var more []string
 	for _, e := range configs.Entries() {
-		if id := e.Config.Clients[0].ID; e.Ignored == "" && !slices.Contains(listed, id) {
-			listed = append(listed, id)
+		if e.Ignored == "" {
+			more = append(more, e.Config.Clients[0].ID)
 		}
 	}
-	for _, s := range m.Servers {
-		if s.Clients == nil && len(before) > 0 && len(listed) > len(before) {
-			s.Clients = before
-		}
-	}
+	m.AddClients(before, more)
+	listed := m.Clients
 	// With no server anywhere, the clients are those that have a config, or else the commonest.
 	for _, c := range configs {
 		if id := c.Clients[0].ID; len(before) == 0 && c.Exists && len(configs.Entries()) == 0 && !slices.Contains(listed, id) {
