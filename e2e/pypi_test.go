@@ -112,3 +112,22 @@ func TestPyPIServer(t *testing.T) {
 		t.Fatalf("%s", out)
 	}
 }
+
+// The listing's package has another version than the listing, as many real ones do.
+func TestInstallFromPyPI(t *testing.T) {
+	index := fakeregistry.New()
+	defer index.Close()
+	index.Publish(wheel(t, "clock-server", "0.4.4", "Requires-Dist: tick-helper\n", pythonServer))
+	index.Publish(wheel(t, "tick-helper", "1.0", "", `TEXT = "Ticks."`))
+	index.Publish(fakeregistry.Release{Kind: "listing", Name: "com.example/clock", Version: "0.6.0", Content: []byte(
+		`{"packages": [{"registryType": "pypi", "identifier": "clock-server", "version": "0.4.4", "transport": {"type": "stdio"}}]}`)})
+	u := testkit.NewUser(t, mcpgate)
+	u.Env = append(u.Env, "MCPGATE_REGISTRY="+index.URL, "UV_DEFAULT_INDEX="+index.URL+"/simple", "UV_PYTHON_DOWNLOADS=never")
+	u.Write("mcpm.yaml", "version: \"1\"\nclients: [claude-code]\nservers: {}\n")
+	for _, source := range []string{"com.example/clock", "pypi:clock-server>=0.4"} {
+		if out := u.Run(mcpgate, "install", "--yes", source); !strings.Contains(out, "Ticks.") {
+			t.Errorf("%s gave\n%s", source, out)
+		}
+	}
+	u.Run(mcpgate, "verify")
+}

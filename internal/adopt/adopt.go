@@ -21,13 +21,15 @@ import (
 
 // A Place is where the entries are used.
 type Place struct {
-	// Files are the project's.
+	// Files are the project's, or nil for entries that are used in any folder.
 	Files lock.Files
 	// Root and Home are absolute. Paths under them are written with variables, for other machines.
 	Root, Home string
 	// MoveLiterals takes literal secrets out of the entries, into [Plan.Secrets]. MoveMCPM does that
 	// only for references to mcpm's store.
 	MoveLiterals, MoveMCPM bool
+	// Whole keeps the launch of an unmanaged server in the manifest, and the values of secrets nowhere.
+	Whole bool
 }
 
 // A candidate is one entry, as a manifest would have it.
@@ -43,6 +45,8 @@ type candidate struct {
 	// secrets were taken out of the entry. movable says that they could have been, and were not.
 	secrets map[string]string
 	movable bool
+	// whole is [Place.Whole].
+	whole bool
 }
 
 // refuse keeps the first reason.
@@ -78,6 +82,9 @@ func recognise(e *clients.Entry, at Place) *candidate {
 	}
 	if c.validate(); c.problem == "" && e.Unheeded != nil {
 		c.notef("%s ignores its %s, which will go", client.Name, strings.Join(e.Unheeded, " and "))
+	}
+	if at.Whole {
+		c.keepWhole(at)
 	}
 	return c
 }

@@ -17,7 +17,7 @@ type group struct {
 
 func (g *group) takes(c *candidate) bool {
 	first := g.members[0]
-	return first.problem == c.problem && (c.problem != "" || reflect.DeepEqual(first.source, c.source))
+	return first.problem == c.problem && (c.problem != "" && !c.whole || reflect.DeepEqual(first.source, c.source))
 }
 
 // groups sorts the entries of one name into servers: managed ones first, and then the larger.
@@ -83,10 +83,10 @@ func (c *candidate) setup() lock.Setup {
 // server returns the group as a server: what its entries share, with an override for each client that differs.
 func (g *group) server() *lock.Server {
 	first := g.members[0]
-	if first.problem != "" {
+	if first.problem != "" && !first.whole {
 		return &lock.Server{Unmanaged: first.problem}
 	}
-	s := &lock.Server{Source: first.source, Setup: g.base()}
+	s := &lock.Server{Source: first.source, Setup: g.base(), Unmanaged: first.problem}
 	for id, c := range g.clients {
 		if override := beyond(c.setup(), s.Setup); !reflect.ValueOf(override).IsZero() {
 			if s.Overrides == nil {

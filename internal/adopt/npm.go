@@ -45,6 +45,9 @@ func (c *candidate) npm(r *call, files lock.Files) bool {
 
 // installedIn reports whether the project depends on a package, or has a program, of that name.
 func installedIn(files lock.Files, name string) bool {
+	if files == nil {
+		return false
+	}
 	if _, err := files.ReadFile("node_modules/.bin/" + name); err == nil {
 		return true
 	}

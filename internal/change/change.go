@@ -87,8 +87,28 @@ func Compare(ref string, base, head *gate.Side) (*Report, error) {
 	for _, name := range ServerNames(base.Stack, head.Stack) {
 		groups = append(groups, s.server(name))
 	}
+	return newReport(ref, append(groups, s.policy(), s.entries(), s.ledger()))
+}
+
+// Servers is [Compare] for the named servers alone. Of a new one, the details are its prose.
+func Servers(ref string, base, head *gate.Side, names []string) (*Report, error) {
+	var groups []*Group
+	for _, name := range names {
+		g := sides{base, head}.server(name)
+		if base.Entry(name) == nil {
+			// All of a new server is new, and its schemas would fill screens.
+			g.Details = slices.DeleteFunc(g.Details, func(d Detail) bool {
+				return !strings.HasSuffix(d.Label, "description") && !strings.HasSuffix(d.Label, "instructions")
+			})
+		}
+		groups = append(groups, g)
+	}
+	return newReport(ref, groups)
+}
+
+func newReport(ref string, groups []*Group) (*Report, error) {
 	r := &Report{Base: name(ref)}
-	for _, g := range append(groups, s.policy(), s.entries(), s.ledger()) {
+	for _, g := range groups {
 		if g.err != nil {
 			return nil, g.err
 		}

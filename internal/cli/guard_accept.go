@@ -37,7 +37,7 @@ func guardAcceptCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if opts.server = args[0]; opts.remove {
+			if opts.server = p.ServerName(args[0]); opts.remove {
 				return a.removePins(p, opts)
 			}
 			return a.acceptDrift(cmd.Context(), p, opts)

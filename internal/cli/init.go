@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,7 +20,7 @@ func init() { register(inProject, initCommand) }
 
 func initCommand(a *app) *cobra.Command {
 	var opts project.InitOptions
-	var yes, dryRun, asJSON bool
+	var f editFlags
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Adopt the MCP servers in this folder's client configs, lock them, and guard them",
@@ -30,30 +31,18 @@ func initCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			root, err := a.start()
-			if err == nil && !dryRun {
+			if err == nil && !f.DryRun {
 				err = project.CheckInstalled() // now, and not after the questions and the locking
 			}
 			if err != nil {
 				return err
 			}
 			p := &project.Project{Root: root, Manifest: lock.ManifestName, Progress: a.progressf}
-			plan, err := p.PlanInit(opts)
-			// Not under --yes: it takes the secret away from everyone else who uses these configs.
-			if err == nil && plan.Movable && !yes && !dryRun && !asJSON &&
-				a.confirm(false, "Some entries hold secrets. Move them out of the configs, into your own encrypted store?") {
-				opts.MoveSecrets = true
-				plan, err = p.PlanInit(opts)
-			}
-			if err != nil {
+			plan, err := a.planInit(p, opts, f)
+			if err != nil || f.asJSON && f.DryRun {
 				return err
 			}
-			if asJSON {
-				if err := printJSON(a, map[string][]adopt.Row{"servers": plan.Found}); err != nil || dryRun {
-					return err
-				}
-				a.stdout = a.stderr
-			}
-			if plan.Starter && !yes && !dryRun && !a.interactive() {
+			if plan.Starter && !f.yes && !f.DryRun && !a.interactive() {
 				if err := p.WriteStarter(plan); err != nil {
 					return err
 				}
@@ -61,36 +50,58 @@ func initCommand(a *app) *cobra.Command {
 				a.printf("For a policy and its hooks, run 'mcpgate policy init' and 'mcpgate hooks install'.")
 				return nil
 			}
-			a.printInitPlan(plan)
-			switch {
-			case dryRun:
-				a.printf("Dry run: nothing was written.")
-				return nil
-			case !yes && !a.interactive():
-				return errors.New("nothing was written, since there is no terminal to ask on\nhint: add --yes to carry out the plan")
-			case !a.confirm(yes, "Go ahead?"):
-				a.printf("Nothing was written.")
-				return nil
-			}
-			result, err := p.Init(cmd.Context(), plan)
-			if err != nil {
-				return err
-			}
-			if a.printInit(result); result.Up.Failed() {
-				return exitCode(exitFindings)
-			}
-			return nil
+			_, err = a.carryOut(cmd.Context(), p, plan, f)
+			return err
 		},
 	}
 	flags := cmd.Flags()
-	flags.BoolVarP(&yes, "yes", "y", false, "carry out the plan without asking")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "carry out the plan without asking")
 	flags.BoolVar(&opts.Force, "force", false, "adopt into a manifest that exists, keeping its servers, policy and comments")
 	flags.BoolVar(&opts.MoveSecrets, "move-secrets", false, "move literal secrets out of the configs, into your own encrypted store")
 	flags.BoolVar(&opts.NoHooks, "no-hooks", false, "install neither the agents' hooks nor the git hook")
 	flags.BoolVar(&opts.Offline, "offline", false, "open no socket; a server that needs a registry stays unmanaged")
-	flags.BoolVar(&dryRun, "dry-run", false, "show the plan; write and start nothing")
-	flags.BoolVar(&asJSON, "json", false, "print the servers that were found as JSON")
+	flags.BoolVar(&f.DryRun, "dry-run", false, "show the plan; write and start nothing")
+	flags.BoolVar(&f.asJSON, "json", false, "print the servers that were found as JSON")
 	return cmd
+}
+
+// planInit makes the plan of 'init' or 'import'. With --json it prints what was found, and all else goes to standard error.
+func (a *app) planInit(p *project.Project, opts project.InitOptions, f editFlags) (*project.InitPlan, error) {
+	plan, err := p.PlanInit(opts)
+	// Not under --yes: it takes the secret away from everyone else who uses these configs.
+	if err == nil && plan.Movable && !f.yes && !f.DryRun && !f.asJSON &&
+		a.confirm(false, "Some entries hold secrets. Move them out of the configs, into your own encrypted store?") {
+		opts.MoveSecrets = true
+		plan, err = p.PlanInit(opts)
+	}
+	if err == nil && f.asJSON {
+		err = printJSON(a, map[string][]adopt.Row{"servers": plan.Found})
+		a.stdout = a.stderr
+	}
+	return plan, err
+}
+
+// carryOut shows the plan, asks, and reports whether it was carried out.
+func (a *app) carryOut(ctx context.Context, p *project.Project, plan *project.InitPlan, f editFlags) (bool, error) {
+	a.printInitPlan(plan)
+	switch {
+	case f.DryRun:
+		a.printf("Dry run: nothing was written.")
+		return false, nil
+	case !f.yes && !a.interactive():
+		return false, errors.New("nothing was written, since there is no terminal to ask on\nhint: add --yes to carry out the plan")
+	case !a.confirm(f.yes, "Go ahead?"):
+		a.printf("Nothing was written.")
+		return false, nil
+	}
+	result, err := p.Init(ctx, plan)
+	if err != nil {
+		return false, err
+	}
+	if a.printInit(result); result.Up.Failed() {
+		return true, exitCode(exitFindings)
+	}
+	return true, nil
 }
 
 func (a *app) printInitPlan(plan *project.InitPlan) {
@@ -117,7 +128,11 @@ func (a *app) printInitPlan(plan *project.InitPlan) {
 	a.printf("")
 	if managed {
 		a.printf("Each server is started once, to record what it tells the model, and its entries become 'mcpgate run'.")
-		a.printf("From then on it starts in the project's root, with the variables named above and a base set (path, home,")
+		where := "in the project's root"
+		if a.global {
+			where = "where its client does"
+		}
+		a.printf("From then on it starts %s, with the variables named above and a base set (path, home,", where)
 		a.printf("locale, proxy). If it reads others from your shell, declare them under its env: in %s.", lock.ManifestName)
 	}
 	writes := lock.ManifestName + " and its lock"
@@ -205,6 +220,9 @@ func (a *app) printInit(result *project.InitResult) {
 			unmanaged++
 		}
 	}
-	a.printf("%s locked, %d unmanaged. Run 'mcpgate verify', review the diff with %s/, and commit.",
-		text.Count(len(result.Manifest.Servers)-unmanaged, "server"), unmanaged, lock.SurfaceDir)
+	next := "Run 'mcpgate verify', review the diff with " + lock.SurfaceDir + "/, and commit."
+	if a.global {
+		next = "Restart your clients."
+	}
+	a.printf("%s locked, %d unmanaged. %s", text.Count(len(result.Manifest.Servers)-unmanaged, "server"), unmanaged, next)
 }

@@ -35,6 +35,9 @@ func lockCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			for i, name := range names {
+				opts.Update[i] = p.ServerName(name)
+			}
 			result, err := p.Lock(cmd.Context(), opts)
 			if err != nil {
 				return err

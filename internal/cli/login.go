@@ -120,5 +120,5 @@ func (a *app) remote(ctx context.Context, file, name string) (*project.Remote, e
 	if err != nil {
 		return nil, err
 	}
-	return p.Remote(ctx, name)
+	return p.Remote(ctx, p.ServerName(name))
 }

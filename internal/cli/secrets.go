@@ -25,11 +25,18 @@ func init() {
 // maxSecret is what Linux allows one variable, less room for its name.
 const maxSecret = 127 << 10
 
+var errEmptySecret = errors.New("the value is empty, so nothing was stored\nhint: type it, or pipe it to standard input")
+
 // onSecrets gives a command its project, and the manifest's name for the server in its first argument.
 func (a *app) onSecrets(cmd *cobra.Command, run func(p *project.Project, args []string) error) *cobra.Command {
+	var file string
+	fileFlag(cmd, &file)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		p, err := a.project("")
+		p, err := a.stack(file)
 		if err == nil {
+			if len(args) > 0 {
+				args[0] = p.ServerName(args[0])
+			}
 			err = run(p, args)
 		}
 		if errors.Is(err, project.ErrNoSecret) {
@@ -56,7 +63,7 @@ func (a *app) readSecret(name string) (string, error) {
 	case err != nil:
 		return "", err
 	case value == "":
-		return "", errors.New("the value is empty, so nothing was stored\nhint: type it, or pipe it to standard input")
+		return "", errEmptySecret
 	case len(data) > maxSecret || strings.ContainsRune(value, 0):
 		return "", fmt.Errorf("a variable cannot hold a NUL byte, or more than %d KiB\nhint: keep it in a file, and give the server its path", maxSecret>>10)
 	}

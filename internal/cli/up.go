@@ -148,6 +148,10 @@ func (a *app) printEntries(entries []clients.Difference, dryRun bool) {
 			done, planned = "added", "would add"
 		case clients.Stale, clients.Disabled:
 			done, planned = "removed", "would remove"
+		case clients.Halted:
+			done, planned = "disabled", "would disable"
+		case clients.Resumed:
+			done, planned = "enabled", "would enable"
 		case clients.Undeclared:
 			a.progressf("warning: %s: %q is not in the manifest; declare it, or remove it with 'mcpgate up --strict --yes'", d.Span, d.Name)
 		case clients.Inexpressible:

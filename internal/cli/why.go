@@ -29,7 +29,7 @@ func whyCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := p.Assess(cmd.Context(), args[0], nil, offline)
+			result, err := p.Assess(cmd.Context(), p.ServerName(args[0]), nil, offline)
 			switch {
 			case errors.Is(err, web.ErrNotFound):
 				return failure{err}

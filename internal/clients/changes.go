@@ -56,7 +56,11 @@ func (c *Config) change(doc *confedit.Doc) safefile.Change {
 func (c *Config) mend(doc *confedit.Doc, d Difference) error {
 	switch d.Kind {
 	case Stale, Disabled:
-		return doc.Delete(d.Entry.path...)
+		return d.Entry.remove(doc)
+	case Halted:
+		return d.Entry.halt(doc)
+	case Resumed:
+		return d.Entry.resume(doc)
 	case Missing:
 		return doc.Set([]string{c.Clients[0].root, d.Name}, d.want)
 	}

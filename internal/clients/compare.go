@@ -63,7 +63,7 @@ type Difference struct {
 
 // Mendable reports whether [Configs.Changes] acts on the difference.
 func (d Difference) Mendable() bool {
-	return slices.Contains([]Kind{Missing, Edited, Direct, Stale, Disabled}, d.Kind)
+	return slices.Contains([]Kind{Missing, Edited, Direct, Stale, Disabled, Halted, Resumed}, d.Kind)
 }
 
 // Options say which entries are wanted.

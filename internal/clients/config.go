@@ -28,6 +28,8 @@ type Config struct {
 	// Clients are those that read it. It is written in the dialect of the first.
 	Clients []*Client
 	Entries []*Entry
+	// Err is why it cannot be read. Only [ReadEach] and [ReadEachUser] return such a config.
+	Err error
 
 	// local holds the servers that Claude Code keeps, in the user's config, for single folders.
 	local []*Entry
@@ -36,12 +38,24 @@ type Config struct {
 }
 
 // Read reads the project config of every known client. Each fault is a [finding.InputError].
-func Read(files lock.Files) (Configs, error) {
+func Read(files lock.Files) (Configs, error) { return ReadEach(files).whole() }
+
+// ReadEach is [Read] for commands that go on without a config that cannot be read.
+func ReadEach(files lock.Files) Configs {
 	return read(files.ReadFile, func(c *Client) []string { return c.Files })
 }
 
 // ReadUser reads the user-level config of every known client.
 func ReadUser() (Configs, error) {
+	configs, err := ReadEachUser()
+	if err != nil {
+		return nil, err
+	}
+	return configs.whole()
+}
+
+// ReadEachUser is [ReadUser] for commands that go on without a config that cannot be read.
+func ReadEachUser() (Configs, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return nil, err
@@ -61,12 +75,11 @@ func ReadUser() (Configs, error) {
 			paths[0] = filepath.Join(dir, filepath.Base(paths[0]))
 		}
 		return slices.Compact(paths)
-	})
+	}), nil
 }
 
-func read(readFile func(string) ([]byte, error), filesOf func(*Client) []string) (Configs, error) {
+func read(readFile func(string) ([]byte, error), filesOf func(*Client) []string) Configs {
 	var configs Configs
-	var errs []error
 	for _, client := range All {
 		for _, file := range filesOf(client) {
 			if shared := configs.find(file); shared != nil {
@@ -74,13 +87,22 @@ func read(readFile func(string) ([]byte, error), filesOf func(*Client) []string)
 				continue
 			}
 			c := &Config{File: file, Clients: []*Client{client}}
-			configs, errs = append(configs, c), append(errs, c.load(readFile))
+			configs, c.Err = append(configs, c), c.load(readFile)
 		}
+	}
+	return configs
+}
+
+// whole returns the configs if all could be read.
+func (cs Configs) whole() (Configs, error) {
+	var errs []error
+	for _, c := range cs {
+		errs = append(errs, c.Err)
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	return configs, nil
+	return cs, nil
 }
 
 func (cs Configs) find(file string) *Config {

@@ -226,7 +226,7 @@ func (e *Entry) values() []value {
 			}
 		}
 	}
-	for _, field := range e.node.Items {
+	for _, field := range e.node.Children() {
 		// These hold the names of variables, under keys that say "token".
 		if field.Key != "bearer_token_env_var" && field.Key != "env_http_headers" {
 			visit(field.Key, field.Key, field)

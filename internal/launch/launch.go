@@ -39,6 +39,8 @@ type Request struct {
 	TrustNpmrc bool
 	// Offline makes it an error to need an install.
 	Offline bool
+	// Given holds the values of variables that are about to be stored, and count as if they were.
+	Given map[string]string
 	// Confine may confine the server beyond what its manifest asks.
 	Confine Confinement
 	// Progress, if set, takes one line of progress or advice.

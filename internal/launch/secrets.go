@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 
@@ -42,7 +43,7 @@ func origin(p *lock.Pinned) string {
 // stored returns the variable's value in the secret store, or "".
 func (v *variables) stored(name string) (string, error) {
 	value, err := secrets.Get(SecretBinding(v.Root, v.Pinned, name))
-	if value != "" {
+	if value = cmp.Or(v.Given[name], value); value != "" {
 		v.secret[name] = value
 	}
 	return value, err

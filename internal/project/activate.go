@@ -55,6 +55,9 @@ func (p *Project) activate(ctx context.Context, stack lock.Stack, opts UpOptions
 		}
 	}
 	names := stack.Manifest.Names()
+	if opts.only != nil {
+		names = opts.only
+	}
 	all := make([]Activation, len(names))
 	var group errgroup.Group
 	group.SetLimit(parallelInstalls)

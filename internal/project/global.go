@@ -62,7 +62,8 @@ func (p *Project) loadPersonal(opts VerifyOptions, in *gate.Input) (err error) {
 
 // PersonalAdvice makes the commands that a message suggests act on the personal stack.
 func PersonalAdvice(message string) string {
-	for _, command := range []string{"up", "lock", "verify", "audit", "login", "update"} {
+	message = strings.ReplaceAll(message, "'mcpgate init --force'", "'mcpgate import'")
+	for _, command := range []string{"up", "lock", "verify", "audit", "login", "update", "install", "import", "secrets set", "secrets list"} {
 		for _, next := range []string{"'", " "} {
 			quoted := "'mcpgate " + command
 			message = strings.ReplaceAll(message, quoted+next, quoted+" --global"+next)

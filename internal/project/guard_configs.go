@@ -2,7 +2,6 @@ package project
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"github.com/mcpgate/mcpgate/internal/clients"
 	"github.com/mcpgate/mcpgate/internal/guard"
 	"github.com/mcpgate/mcpgate/internal/safefile"
-	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -69,8 +67,11 @@ func (p *Project) stackIfAny() (lock.Stack, error) {
 
 // guardEntries returns the entries that clients read, by file.
 func (p *Project) guardEntries(scope GuardScope) ([]GuardEntry, error) {
-	if scope.Client != "" && clients.Lookup(scope.Client) == nil {
-		return nil, fmt.Errorf("unknown client %q\nhint: did you mean %q?", scope.Client, text.Nearest(scope.Client, lock.ClientIDs))
+	if err := checkClient(scope.Client); err != nil {
+		return nil, err
+	}
+	if scope.Server != "" {
+		scope.Server = p.ServerName(scope.Server)
 	}
 	var configs clients.Configs
 	var err error

@@ -56,6 +56,7 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 	if err := p.storeMoved(plan.Plan); err != nil {
 		return nil, err
 	}
+	p.followListings(ctx, plan)
 	locked, err := p.lockAdopted(ctx, plan)
 	if err != nil {
 		return nil, err
@@ -100,7 +101,7 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 		}
 		files.Changes = append(files.Changes, result.Hooks.Changes...)
 	}
-	if err := safefile.Apply(p.Root, files.Changes); err != nil {
+	if err := p.apply(files.Changes); err != nil {
 		return nil, err
 	}
 	if result.Hooks != nil {

@@ -2,10 +2,10 @@ package project
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/mcpgate/mcpgate/internal/adopt"
@@ -37,6 +37,9 @@ type InitOptions struct {
 	Offline bool
 	// MoveSecrets moves literal secrets from the configs to this user's secret store.
 	MoveSecrets bool
+	// Import adopts entries and does no more: it writes no policy. Client, if set, is the one whose entries it takes.
+	Import bool
+	Client string
 }
 
 // An InitPlan is what [Project.Init] will do. Making one starts nothing and opens no socket.
@@ -47,20 +50,25 @@ type InitPlan struct {
 	Starter bool
 	// Policy is set if the starter policy is to be written.
 	Policy bool
+	// Gone names the servers that mcpm has recorded, and that no client has.
+	Gone []string
 
-	lock *lock.File
+	records []mcpmRecord
+	lock    *lock.File
 	// old is the manifest's file, and unchanged its content as [lock.Manifest.Marshal] gave it.
 	old, unchanged []byte
 }
 
 // PlanInit reads the clients' configs, and works out the manifest that holds their servers.
 func (p *Project) PlanInit(opts InitOptions) (*InitPlan, error) {
-	configs, err := clients.Read(p.Files())
-	if err != nil {
+	configs, err := p.configs(p.Files())
+	if err = cmp.Or(checkClient(opts.Client), err); err != nil {
 		return nil, err
 	}
-	home, _ := os.UserHomeDir() // without one, no path is taken to be under it
-	if home != "" && safefile.Resolve(home) == safefile.Resolve(p.Root) &&
+	at := p.place()
+	// A project's config could name any secret of mcpm's.
+	at.MoveLiterals, at.MoveMCPM = opts.MoveSecrets, p.Global
+	if at.Home != "" && safefile.Resolve(at.Home) == safefile.Resolve(p.Root) &&
 		slices.ContainsFunc(configs.Entries(), func(e *clients.Entry) bool { return e.Config.File != ".mcp.json" }) {
 		return nil, errors.New("this is your home folder, whose client configs serve every project\nhint: run 'mcpgate init' in a project's root")
 	}
@@ -71,10 +79,13 @@ func (p *Project) PlanInit(opts InitOptions) (*InitPlan, error) {
 	}
 	m := stack.Manifest
 	plan.Starter, plan.lock = m.Doc == nil && configs.Present() == nil, stack.Lock
-	if plan.Plan, err = adopt.Into(stack, configs, adopt.Place{Files: p.Files(), Root: p.Root, Home: home, MoveLiterals: opts.MoveSecrets}); err != nil {
+	if plan.Plan, err = adopt.Into(stack, entriesOf(configs, opts.Client), at); err != nil {
 		return nil, err
 	}
-	if m.Doc == nil {
+	if p.Global {
+		return plan, plan.readRecords(configs)
+	}
+	if m.Doc == nil && !opts.Import {
 		_, err = p.Files().ReadFile(lock.PolicyName)
 		plan.Policy = errors.Is(err, fs.ErrNotExist)
 		// Once it is named, a policy that goes missing denies.
@@ -83,11 +94,13 @@ func (p *Project) PlanInit(opts InitOptions) (*InitPlan, error) {
 	return plan, nil
 }
 
+func newManifest() *lock.Manifest {
+	return &lock.Manifest{Version: lock.ManifestVersion, Policy: lock.Policy{MinReleaseAgeHours: new(defaultReleaseAgeHours)}, Servers: map[string]*lock.Server{}}
+}
+
 // initialStack returns what there is to adopt into: the project's manifest and lock, or a new manifest.
 func (p *Project) initialStack(plan *InitPlan, configs clients.Configs) (lock.Stack, error) {
-	fresh := lock.Stack{Manifest: &lock.Manifest{
-		Version: lock.ManifestVersion, Policy: lock.Policy{MinReleaseAgeHours: new(defaultReleaseAgeHours)}, Servers: map[string]*lock.Server{},
-	}}
+	fresh := lock.Stack{Manifest: newManifest()}
 	var err error
 	switch plan.old, err = p.Files().ReadFile(p.Manifest); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -103,7 +116,7 @@ func (p *Project) initialStack(plan *InitPlan, configs clients.Configs) (lock.St
 		return stack, err
 	}
 	// A broken manifest is all that says what a guarded entry starts, so then it must be mended.
-	if stack.Manifest != nil || slices.ContainsFunc(configs.Entries(), func(e *clients.Entry) bool {
+	if stack.Manifest != nil || plan.Import || slices.ContainsFunc(configs.Entries(), func(e *clients.Entry) bool {
 		_, _, guarded := e.Guards()
 		return guarded
 	}) {

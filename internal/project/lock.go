@@ -17,6 +17,7 @@ import (
 	"github.com/mcpgate/mcpgate/internal/provenance"
 	"github.com/mcpgate/mcpgate/internal/registry"
 	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/trust"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -31,6 +32,11 @@ type LockOptions struct {
 
 	// fixes holds, by server, the versions that 'audit --fix' wants.
 	fixes map[string]*fix
+	// only, if set, names the servers to lock. The others keep their entries, as does one that fails.
+	only []string
+	// beforeStart may refuse a server before it is started, or add to given, the values of its variables.
+	beforeStart func(*lockJob, *trust.Subject) error
+	given       map[string]string
 }
 
 // An Action is what locking did with a server's entry.
@@ -96,15 +102,16 @@ func (p *Project) Lock(ctx context.Context, opts LockOptions) (*LockResult, erro
 	if err != nil || result.Err() != nil || opts.DryRun {
 		return result, err
 	}
-	if err := safefile.Apply(p.Root, result.Changes); err != nil {
-		return nil, err
-	}
-	for _, c := range result.Changes {
+	return result, p.apply(result.Changes)
+}
+
+// pruneFolders removes those of the dependency locks that the changes removed.
+func (p *Project) pruneFolders(changes []safefile.Change) {
+	for _, c := range changes {
 		if c.Data == nil && strings.HasPrefix(c.Path, lock.DepsDir) {
 			_ = os.Remove(filepath.Join(p.Root, path.Dir(c.Path))) // only an empty folder goes
 		}
 	}
-	return result, nil
 }
 
 // A locker is what the servers of one run share.
@@ -122,6 +129,19 @@ type locker struct {
 	processes chan struct{}
 }
 
+func (p *Project) newLocker(ctx context.Context, files lock.Files, m *lock.Manifest, opts LockOptions) (*locker, error) {
+	npmrc, err := files.ReadFile(".npmrc")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	l := &locker{
+		Project: p, LockOptions: opts, files: files, manifest: m, npmrc: npmrc, registry: registry.New(npmrc),
+		informants: newInformants(ctx, p.Root, opts.Offline), now: time.Now(), processes: make(chan struct{}, max(4, runtime.NumCPU())),
+	}
+	l.provenance = provenance.New(ctx, l.registry)
+	return l, nil
+}
+
 // planLock works out the lock for a manifest, which need not be saved. It writes nothing in the project.
 func (p *Project) planLock(ctx context.Context, files lock.Files, stack lock.Stack, opts LockOptions) (*LockResult, error) {
 	for _, name := range opts.Update {
@@ -129,19 +149,14 @@ func (p *Project) planLock(ctx context.Context, files lock.Files, stack lock.Sta
 			return nil, err
 		}
 	}
-	npmrc, err := files.ReadFile(".npmrc")
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	l, err := p.newLocker(ctx, files, stack.Manifest, opts)
+	if err != nil {
 		return nil, err
 	}
-	l := &locker{
-		Project: p, LockOptions: opts, files: files, manifest: stack.Manifest, npmrc: npmrc, registry: registry.New(npmrc),
-		informants: newInformants(ctx, p.Root, opts.Offline), now: time.Now(), processes: make(chan struct{}, max(4, runtime.NumCPU())),
-	}
-	l.provenance = provenance.New(ctx, l.registry)
 	var jobs []*lockJob
 	var running sync.WaitGroup
 	for _, name := range stack.Manifest.Names() {
-		if server := stack.Manifest.Servers[name]; server.Unmanaged == "" {
+		if server := stack.Manifest.Servers[name]; server.Unmanaged == "" && (opts.only == nil || slices.Contains(opts.only, name)) {
 			job := &lockJob{locker: l, Outcome: Outcome{Name: name}, server: server, old: stack.Entry(name)}
 			jobs = append(jobs, job)
 			running.Go(func() { job.run(ctx) })
@@ -161,7 +176,11 @@ func (p *Project) planLock(ctx context.Context, files lock.Files, stack lock.Sta
 	}
 	if stack.Lock != nil {
 		for name, entry := range stack.Lock.Servers {
-			if server := stack.Manifest.Servers[name]; server == nil || server.Unmanaged != "" {
+			server := stack.Manifest.Servers[name]
+			dropped := (server == nil || server.Unmanaged != "") && (opts.only == nil || slices.Contains(opts.only, name))
+			if !dropped && opts.only != nil && result.Lock.Servers[name] == nil {
+				result.Lock.Servers[name] = entry
+			} else if dropped {
 				result.Servers = append(result.Servers, Outcome{Name: name, Action: Removed, Previous: shownVersion(entry)})
 			}
 		}

@@ -25,6 +25,8 @@ const (
 	notDialled = "it was locked offline"
 )
 
+const noProgram = "its program was not found"
+
 // A sighting is a surface file's content or, if that is nil, the reason for having none.
 type sighting struct {
 	data   []byte
@@ -148,7 +150,7 @@ func (j *lockJob) capture(ctx context.Context, client string) ([]byte, error) {
 	}
 	request := launch.Request{
 		Root: j.Root, Files: workspace.Overlay{Base: j.files, Changes: j.changes}, Pinned: j.manifest.Pin(j.Name, client, &j.entry),
-		TrustNpmrc: true, Confine: launch.Trial, Offline: j.Offline, Progress: j.Progress,
+		TrustNpmrc: true, Confine: launch.Trial, Given: j.given, Offline: j.Offline, Progress: j.Progress,
 	}
 	ready, err := launch.Prepare(ctx, request)
 	if err == nil && kind == lock.OCI {
@@ -176,7 +178,7 @@ func (j *lockJob) whyNot(err error) string {
 	case errors.Is(err, mcp.ErrOAuth):
 		return "it asks for an OAuth sign-in"
 	case errors.Is(err, exec.ErrNotFound):
-		return "its program was not found"
+		return noProgram
 	case j.Offline && errors.Is(err, finding.ErrNotChecked):
 		return notDialled
 	case j.entry.RegistryType == lock.URL:

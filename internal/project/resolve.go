@@ -81,14 +81,7 @@ func (j *lockJob) resolveListed(ctx context.Context, keep bool) error {
 	if err != nil {
 		return withHint(err)
 	}
-	offer := &registry.Package{Releases: map[string]*registry.Release{}, Tags: map[string]string{}}
-	for _, l := range listings {
-		offer.Releases[l.Version] = &registry.Release{Version: l.Version, Published: l.Published, Yanked: l.Status == registry.Deleted}
-		if l.Latest {
-			offer.Tags[lock.Latest] = l.Version
-		}
-	}
-	releases, err := j.candidates(j.server.Source, offer)
+	releases, err := j.candidates(j.server.Source, offerOf(listings))
 	for _, release := range releases {
 		listing := listings[slices.IndexFunc(listings, func(l *registry.Listing) bool { return l.Version == release.Version })]
 		// A listing can be old enough while its package is not.
@@ -97,6 +90,18 @@ func (j *lockJob) resolveListed(ctx context.Context, keep bool) error {
 		}
 	}
 	return err
+}
+
+// offerOf gives the versions of a listed server as if they were a package's.
+func offerOf(listings []*registry.Listing) *registry.Package {
+	offer := &registry.Package{Releases: map[string]*registry.Release{}, Tags: map[string]string{}}
+	for _, l := range listings {
+		offer.Releases[l.Version] = &registry.Release{Version: l.Version, Published: l.Published, Yanked: l.Status == registry.Deleted}
+		if l.Latest {
+			offer.Tags[lock.Latest] = l.Version
+		}
+	}
+	return offer
 }
 
 // adopt locks the best way to run a listing. With keep, that is the old entry's package, at its version.

@@ -147,6 +147,11 @@ func (j *lockJob) captureIfTrusted(ctx context.Context) error {
 	if _, err := judge(true); err != nil {
 		return err
 	}
+	if j.beforeStart != nil {
+		if err := j.beforeStart(j, s); err != nil {
+			return err
+		}
+	}
 	if err := j.captureAll(ctx); err != nil {
 		return err
 	}

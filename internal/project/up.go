@@ -38,6 +38,9 @@ type UpOptions struct {
 	blocked map[string]error
 	// committed is the stack at HEAD, if there is one.
 	committed *lock.Stack
+	// only, if set, names the servers to act on. pick, if set, chooses the entries in its place.
+	only []string
+	pick func(clients.Configs, []clients.Difference) []clients.Difference
 }
 
 // An UpResult says what [Project.Up] did or, in a dry run, would do.
@@ -171,6 +174,11 @@ func (p *Project) planUp(stack lock.Stack, files lock.Files, opts UpOptions) (*U
 		return nil, err
 	}
 	result := &UpResult{Entries: p.compare(configs, stack, opts), Warnings: append(warnings, upWarnings(configs, stack.Manifest)...)}
+	if opts.pick != nil {
+		result.Entries = opts.pick(configs, result.Entries)
+	} else if opts.only != nil {
+		result.Entries = slices.DeleteFunc(result.Entries, func(d clients.Difference) bool { return !slices.Contains(opts.only, d.Server) })
+	}
 	result.Entries = slices.DeleteFunc(result.Entries, func(d clients.Difference) bool {
 		return opts.blocked[d.Server] != nil && d.Kind != clients.Stale && d.Kind != clients.Disabled
 	})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,9 +28,11 @@ type Listing struct {
 	Name, Version         string
 	Status, StatusMessage string
 	// Published is zero if the registry does not say.
-	Published time.Time
-	Latest    bool
+	Published          time.Time
+	Latest             bool
+	Title, Description string
 
+	raw      jsontext.Value
 	packages []listedPackage
 	remotes  []listedRemote
 }
@@ -68,10 +71,12 @@ type listedInput struct {
 func (l *Listing) UnmarshalJSON(data []byte) error {
 	var entry struct {
 		Server struct {
-			Name     loose           `json:"name"`
-			Version  loose           `json:"version"`
-			Packages []listedPackage `json:"packages"`
-			Remotes  []listedRemote  `json:"remotes"`
+			Name        loose           `json:"name"`
+			Version     loose           `json:"version"`
+			Title       loose           `json:"title"`
+			Description loose           `json:"description"`
+			Packages    []listedPackage `json:"packages"`
+			Remotes     []listedRemote  `json:"remotes"`
 		} `json:"server"`
 		Meta struct {
 			Official struct {
@@ -87,6 +92,7 @@ func (l *Listing) UnmarshalJSON(data []byte) error {
 	*l = Listing{
 		Name: string(server.Name), Version: string(server.Version), packages: server.Packages, remotes: server.Remotes,
 		Status: string(official.Status), StatusMessage: string(official.Message), Published: official.Published.time(), Latest: official.Latest.set(),
+		Title: string(server.Title), Description: string(server.Description), raw: slices.Clone(data),
 	}
 	return err
 }
@@ -99,6 +105,16 @@ func Address() string {
 // versionsURL is where the registry lists a server's versions. Names are case-sensitive.
 func versionsURL(name string) string {
 	return Address() + "/v0.1/servers/" + url.PathEscape(name) + "/versions"
+}
+
+// readListings leaves out the entries that cannot be read, which must not hide the others.
+func readListings(entries []jsontext.Value) (listings []*Listing) {
+	for _, entry := range entries {
+		if l := new(Listing); l.UnmarshalJSON(entry) == nil && l.Name != "" && l.Version != "" {
+			listings = append(listings, l)
+		}
+	}
+	return listings
 }
 
 // Listing returns one version of a server, even if it was deleted, or the latest that was not.
@@ -125,13 +141,7 @@ func (c *Client) Listings(ctx context.Context, name string) ([]*Listing, error) 
 		Servers []jsontext.Value `json:"servers"`
 	}
 	err := web.JSON(ctx, web.Request{URL: address}, &page)
-	var listings []*Listing
-	for _, entry := range page.Servers {
-		// One unreadable version must not hide the others.
-		if l := new(Listing); l.UnmarshalJSON(entry) == nil && l.Name == name && l.Version != "" {
-			listings = append(listings, l)
-		}
-	}
+	listings := slices.DeleteFunc(readListings(page.Servers), func(l *Listing) bool { return l.Name != name })
 	if err == nil && len(listings) == 0 {
 		if err = web.Nonsense(address); page.Servers != nil && len(page.Servers) == 0 {
 			err = web.ErrNotFound

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"path"
@@ -69,6 +70,7 @@ func New() *Server {
 	mux.HandleFunc("/simple/{name}/{$}", s.serve("pypi", s.simplePage))
 	s.handleProofs(mux)
 	s.handlePublishing(mux)
+	mux.HandleFunc("GET /v0.1/servers", s.list)
 	mux.HandleFunc("/v0.1/servers/{name}/versions", s.serve("listing", listings))
 	mux.HandleFunc("/v0.1/servers/{name}/versions/{version}", s.serve("listing", listings))
 	for _, kind := range []string{"npm", "pypi"} {
@@ -237,8 +239,32 @@ func (s *Server) simplePage(w http.ResponseWriter, _ *http.Request, releases []R
 	send(w, "application/vnd.pypi.simple.v1+json", object{"meta": object{"api-version": api}, "name": releases[0].Name, "files": files})
 }
 
-func listings(w http.ResponseWriter, request *http.Request, releases []Release) {
-	var entries []object
+// list serves the list of servers, three to a page, so that few are needed to fill several.
+func (s *Server) list(w http.ResponseWriter, request *http.Request) {
+	query, byName := request.URL.Query(), map[string][]Release{}
+	s.mu.Lock()
+	for _, r := range s.releases {
+		if r.Kind == "listing" && r.Name > query.Get("cursor") && strings.Contains(strings.ToLower(r.Name), strings.ToLower(query.Get("search"))) {
+			byName[r.Name] = append(byName[r.Name], r)
+		}
+	}
+	s.mu.Unlock()
+	entries, metadata := []object{}, object{}
+	for i, name := range slices.Sorted(maps.Keys(byName))[:min(len(byName), 3)] {
+		if query.Has("updated_since") {
+			entries = append(entries, entriesOf(byName[name])...)
+		} else if live := slices.DeleteFunc(byName[name], func(r Release) bool { return r.Status == "deleted" }); len(live) > 0 {
+			entries = append(entries, entriesOf(live)[0])
+		}
+		if i == 2 {
+			metadata["nextCursor"] = name
+		}
+	}
+	send(w, "application/json", object{"servers": entries, "metadata": metadata})
+}
+
+// entriesOf returns one server's listings, the newest first.
+func entriesOf(releases []Release) (entries []object) {
 	latestSeen := false
 	for _, r := range slices.Backward(releases) {
 		if r.Status == "" {
@@ -251,6 +277,11 @@ func listings(w http.ResponseWriter, request *http.Request, releases []Release) 
 		server["name"], server["version"] = r.Name, r.Version
 		entries = append(entries, object{"server": server, "_meta": object{"io.modelcontextprotocol.registry/official": official}})
 	}
+	return entries
+}
+
+func listings(w http.ResponseWriter, request *http.Request, releases []Release) {
+	entries := entriesOf(releases)
 	if request.PathValue("version") != "" {
 		send(w, "application/json", entries[0])
 		return

@@ -1,0 +1,256 @@
+package project
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/mcpgate/mcpgate/gate"
+	"github.com/mcpgate/mcpgate/internal/change"
+	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/internal/workspace"
+	"github.com/mcpgate/mcpgate/lock"
+)
+
+// EditOptions are the choices of every command that edits the manifest.
+type EditOptions struct {
+	DryRun, Offline bool
+	// Approve, if set, is shown an edit that would change a file, in a dry run too. It says whether to write it.
+	Approve func(*Edit) bool
+}
+
+// An Edit is a change to some servers in the manifest, the lock and the clients' configs.
+// The other servers are not locked, started, accepted or written.
+type Edit struct {
+	// Names are the servers that it is about.
+	Names []string
+	// Stack is as the edit leaves it.
+	Stack lock.Stack
+	// Locked has an outcome for each server that was locked.
+	Locked []Outcome
+	// Change is what that means for agents.
+	Change *change.Report
+	// Up has the entries that were mended and, once the edit is applied, the servers' readiness.
+	Up *UpResult
+	// Files are those that change.
+	Files    []string
+	Warnings []string
+	Applied  bool
+}
+
+// Clients returns, sorted, the clients whose entries change.
+func (e *Edit) Clients() []string {
+	var ids []string
+	for _, d := range e.Up.Entries {
+		if d.Mendable() {
+			ids = append(ids, d.Client)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(ids)))
+}
+
+// An editor carries one edit through: the manifest is changed in memory, its servers are locked, and
+// then everything is written together. It keeps other writing commands waiting until it is closed.
+type editor struct {
+	*Project
+	EditOptions
+	Edit
+	close func()
+	// old is the manifest's file, or nil, and before the stack that it gives.
+	old    []byte
+	before lock.Stack
+	// clientConfigs are as they were at the start.
+	clientConfigs clients.Configs
+	locked        []safefile.Change
+
+	// pick chooses the entries to mend. If it is nil, those of the named servers are.
+	pick func(clients.Configs, []clients.Difference) []clients.Difference
+	// starts says that the servers are to be accepted and installed.
+	starts bool
+	// lastStep is done once the edit is approved, before any file is written.
+	lastStep func(files lock.Files) error
+}
+
+func (p *Project) edit(opts EditOptions) (*editor, error) {
+	unlock, err := p.exclusive()
+	if err != nil {
+		return nil, err
+	}
+	e := &editor{Project: p, EditOptions: opts, close: unlock}
+	if err := e.load(); err != nil {
+		unlock()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *editor) load() (err error) {
+	e.before, e.Stack = lock.Stack{Manifest: newManifest()}, lock.Stack{Manifest: newManifest()}
+	if e.old, err = e.Project.Files().ReadFile(e.Manifest); err == nil {
+		if e.before, err = e.Load(); err == nil {
+			e.Stack.Lock = e.before.Lock
+			e.Stack.Manifest, err = lock.ParseManifest(e.Manifest, bytes.Replace(e.old, []byte(starterExample), nil, 1))
+		}
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if err == nil {
+		e.clientConfigs, err = e.configs(e.Project.Files())
+	}
+	return err
+}
+
+// manifestFile returns the manifest as it is to be saved, once its own reader has accepted it.
+func (e *editor) manifestFile() ([]byte, error) {
+	m := e.Stack.Manifest
+	was, _ := e.before.Manifest.Marshal() // a failure only makes them differ
+	data, err := m.Marshal()
+	switch {
+	case err != nil:
+		return nil, err
+	case bytes.Equal(data, was):
+		return e.old, nil
+	case m.Doc == nil:
+		data = append([]byte(manifestHeader), data...)
+	default:
+		if data, err = m.Rewrite(); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := lock.ParseManifest(e.Manifest, data); err != nil {
+		return nil, fmt.Errorf("nothing was written, because the manifest would not be valid: %w", err)
+	}
+	return data, nil
+}
+
+// lock locks the named servers. One that fails keeps the entry that it had.
+func (e *editor) lock(ctx context.Context, opts LockOptions) (*LockResult, error) {
+	if _, err := e.manifestFile(); err != nil {
+		return nil, err
+	}
+	opts.Offline, opts.only = e.Offline, e.Names
+	if old := e.Stack.Lock; old != nil && old.Version != lock.FileVersion {
+		e.Progress("locking every server, since the lock is mcpm's")
+		opts.only = nil
+	}
+	result, err := e.planLock(ctx, e.Project.Files(), e.Stack, opts)
+	if err != nil {
+		return nil, err
+	}
+	if err := result.Err(); err != nil && opts.only == nil {
+		return nil, fmt.Errorf("nothing was written, because not every server could be locked\n%w", err)
+	}
+	e.Stack.Lock, e.Locked, e.locked = result.Lock, result.Servers, result.Changes
+	return result, ctx.Err()
+}
+
+// finish works out the entries, asks, and writes.
+func (e *editor) finish(ctx context.Context) (*Edit, error) {
+	files := workspace.Overlay{Base: e.Project.Files()}
+	data, err := e.manifestFile()
+	if err != nil {
+		return nil, err
+	} else if data != nil {
+		// The manifest goes first: after a kill, 'mcpgate up' can finish from it.
+		files.Changes = append([]safefile.Change{{Path: e.Manifest, Data: data}}, e.locked...)
+	}
+	up := UpOptions{Offline: e.Offline, only: e.Names, pick: e.pick}
+	if _, err := e.plan(files, up); err != nil {
+		return nil, err
+	}
+	if e.Edit.Change, err = e.describe(files); err != nil {
+		return nil, err
+	}
+	if len(e.Edit.Files) == 0 && e.lastStep == nil || e.Approve != nil && !e.Approve(&e.Edit) || e.DryRun {
+		return &e.Edit, nil
+	}
+	if e.lastStep != nil {
+		if err := e.lastStep(files); err != nil {
+			return nil, err
+		}
+	}
+	// A question can stay open for long, while an editor or a running client saves its file.
+	if now, _ := e.Project.Files().ReadFile(e.Manifest); !bytes.Equal(now, e.old) {
+		return nil, fmt.Errorf("%s changed meanwhile, so nothing was written\nhint: run the command again", e.Manifest)
+	}
+	changes, err := e.plan(files, up)
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err == nil {
+		err = e.apply(changes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if e.Applied = true; e.starts {
+		e.Edit.Up.Servers, err = e.activate(ctx, e.Stack, up)
+	}
+	if e.old != nil {
+		if stale := staleness(e.Stack, files); stale != "" && e.Stack.Manifest.Doc != nil {
+			e.Warnings = append(e.Warnings, stale+"; run 'mcpgate up'")
+		}
+	}
+	return &e.Edit, err
+}
+
+// plan returns every change that the edit makes to a file.
+func (e *editor) plan(files workspace.Overlay, opts UpOptions) (changes []safefile.Change, err error) {
+	if e.Edit.Up, err = e.planUp(e.Stack, files, opts); err != nil {
+		return nil, err
+	}
+	changes, err = safefile.Pending(e.Root, slices.Concat(files.Changes, e.Edit.Up.Changes))
+	e.Edit.Files = nil
+	for _, c := range changes {
+		e.Edit.Files = append(e.Edit.Files, c.Path)
+	}
+	return changes, err
+}
+
+// apply writes the changes. A signal between two renames would leave some files new and some old.
+func (p *Project) apply(changes []safefile.Change) error {
+	held := make(chan os.Signal, 1)
+	signal.Notify(held, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(held)
+	if err := safefile.Apply(p.Root, changes); err != nil {
+		return err
+	}
+	p.pruneFolders(changes)
+	return nil
+}
+
+// A draft is the work tree with an edit's files in it.
+type draft struct {
+	workspace.Snapshot
+	files lock.Files
+}
+
+func (d draft) ReadFile(name string) ([]byte, error) { return d.files.ReadFile(name) }
+
+func (e *editor) describe(files lock.Files) (*change.Report, error) {
+	if !e.starts {
+		return &change.Report{}, nil
+	}
+	tree := e.Project.Files()
+	return change.Servers("the last lock", &gate.Side{Files: tree, Stack: e.before}, &gate.Side{Files: draft{tree, files}, Stack: e.Stack}, e.Names)
+}
+
+// clientsOf returns the clients that get the manifest's servers.
+func (e *editor) clientsOf(m *lock.Manifest) []string {
+	if m.Clients != nil {
+		return m.Clients
+	}
+	return e.clientConfigs.Present()
+}
+
+func (e *editor) warnf(format string, args ...any) {
+	e.Warnings = append(e.Warnings, text.FirstLine(fmt.Sprintf(format, args...)))
+}
