@@ -87,7 +87,12 @@ func (v *variables) confine(ctx context.Context, ready *Ready) error {
 	}
 	at := sandbox.Places{Home: v.folders[lock.UserHome], Root: v.folders[lock.WorkspaceFolder], Data: v.folders[lock.DataDir]}
 	c := newCell(ready, at, v.Confine == Forced || v.Confine == Trial && tree != "", programs...)
-	c.Network, c.Advise = p.Permissions.Online(), func(g sandbox.Grant) string { return advise(p.Name, at, g) }
+	c.Network, c.Advise = p.Permissions.Online(), func(g sandbox.Grant) string {
+		if v.Confine == Forced && g.Path != "" && !safefile.Within(at.Root, g.Path) {
+			return "move that into the project, outside which 'verify --live' grants nothing"
+		}
+		return advise(p.Name, at, g)
+	}
 	if err := v.grantPermissions(c); err != nil {
 		return fmt.Errorf("server %q: %w", p.Name, err)
 	}
