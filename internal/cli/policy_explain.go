@@ -38,18 +38,8 @@ func policyExplainCommand(a *app) *cobra.Command {
 					return errors.New("--input and --annotations take JSON\nhint: put it in single quotes: '{\"path\": \"a.txt\"}'")
 				}
 			}
-			p, root, err := choice.load(a)
+			explanation, err := choice.explain(a, call)
 			if err != nil {
-				return err
-			}
-			call.Root = root
-			if call.Dir, err = a.start(); err != nil {
-				return err
-			}
-			var explanation policy.Explanation
-			if choice.path != "" {
-				explanation = p.Explain(call)
-			} else if explanation, err = enforce.Explain(p, call); err != nil {
 				return err
 			}
 			if asJSON {
@@ -66,6 +56,22 @@ func policyExplainCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&call.Agent, "agent", "", "the agent's `ID`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
+}
+
+// explain judges a call that is made in the start folder.
+func (c policyChoice) explain(a *app, call policy.Call) (policy.Explanation, error) {
+	p, root, err := c.load(a)
+	if err == nil {
+		call.Root = root
+		call.Dir, err = a.start()
+	}
+	switch {
+	case err != nil:
+		return policy.Explanation{}, err
+	case c.path != "":
+		return p.Explain(call), nil
+	}
+	return enforce.Explain(p, call)
 }
 
 func (a *app) printExplanation(e policy.Explanation) {

@@ -3,18 +3,21 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/mcpgate/mcpgate/internal/enforce"
 	"github.com/mcpgate/mcpgate/internal/hookserver"
+	"github.com/mcpgate/mcpgate/internal/mcpserver"
 	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/policy"
 )
 
 func init() { register(inPolicy, serveCommand) }
@@ -29,17 +32,30 @@ type hookServerFlags struct {
 
 func serveCommand(a *app) *cobra.Command {
 	var enforcing bool
+	var file string
 	var hook hookServerFlags
 	cmd := &cobra.Command{
-		Use:     "serve",
-		Short:   "With --enforce, answer agent clients' HTTP hooks on loopback, as protect-mcp's command does",
-		Example: "  mcpgate serve --enforce --port 9377",
+		Use:   "serve",
+		Short: "Be an MCP server through which an agent manages servers; with --enforce, answer HTTP hooks",
+		Long: "Offer search, install, audit, verify and more to an agent, as MCP tools on stdio.\n" +
+			"With --enforce, answer agent clients' HTTP hooks on loopback instead, as protect-mcp's command does.",
+		Example: "  mcpgate serve\n  mcpgate serve --enforce --port 9377",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !enforcing {
-				return errors.New("serve needs --enforce\nhint: mcpgate has no mode that only watches; try calls with 'mcpgate policy explain'")
+			if enforcing {
+				return a.serveHooks(cmd.Context(), hook)
 			}
-			return a.serveHooks(cmd.Context(), hook)
+			// One who meant to enforce must not get a server that enforces nothing.
+			stray := ""
+			cmd.Flags().Visit(func(f *pflag.Flag) {
+				if !slices.Contains([]string{"enforce", "directory", "file", "global"}, f.Name) {
+					stray = f.Name
+				}
+			})
+			if stray != "" {
+				return fmt.Errorf("--%s needs --enforce\nhint: mcpgate has no mode that only watches; try calls with 'mcpgate policy explain'", stray)
+			}
+			return a.serveTools(cmd.Context(), file)
 		},
 	}
 	flags := cmd.Flags()
@@ -49,7 +65,30 @@ func serveCommand(a *app) *cobra.Command {
 	flags.StringVar(&hook.config, "policy", "", "a .cedar `FILE`, or protect-mcp's JSON settings, for their signing.key_path")
 	flags.BoolVar(&hook.verbose, "verbose", false, "print each decision and outcome")
 	receiptFlags(cmd, &hook.Flags)
+	fileFlag(cmd, &file)
+	cmd.MarkFlagsMutuallyExclusive("enforce", "file", "global")
 	return cmd
+}
+
+// serveTools settles on its stack at the start, so that no change of files moves it to another.
+func (a *app) serveTools(ctx context.Context, file string) error {
+	start, err := a.start()
+	if err != nil {
+		return err
+	}
+	p, err := a.stack(file)
+	if err != nil {
+		return err
+	}
+	if a.interactive() {
+		a.progressf("speaking MCP on stdin and stdout; a client should start this command")
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	explain := func(call policy.Call) (policy.Explanation, error) {
+		return policyChoice{optional: true}.explain(a, call)
+	}
+	return (&mcpserver.Server{Project: p, Dir: start, Explain: explain, Version: version()}).Serve(ctx)
 }
 
 func (a *app) serveHooks(ctx context.Context, flags hookServerFlags) error {

@@ -51,24 +51,28 @@ func Permit(ctx context.Context, root, manifest string, p *lock.Pinned) error {
 		"hint: read the changes to %s, its lock and .mcpm/, and if you trust them run 'mcpgate up'", p.Name, manifest)
 }
 
-func onDefaultBranch(ctx context.Context, root, manifest string, p *lock.Pinned) bool {
+func onDefaultBranch(ctx context.Context, root, manifest string, p *lock.Pinned) (found bool) {
+	ReadDefaultBranch(ctx, root, func(files lock.Files) {
+		if stack, err := lock.Load(files, manifest); err == nil {
+			reviewed, _ := stack.Find(p.Name, p.Pin())
+			found = reviewed != nil
+		}
+	})
+	return found
+}
+
+// ReadDefaultBranch calls read with the project as the remote's default branch has it, if the clone knows that.
+func ReadDefaultBranch(ctx context.Context, root string, read func(lock.Files)) {
 	g, err := workspace.OpenGit(ctx, root)
 	if err != nil {
-		return false
+		return
 	}
 	defer g.Close()
 	commit, err := g.Repo.DefaultBranch(ctx)
 	if err != nil || commit == "" {
-		return false
+		return
 	}
-	files, err := g.Commit(ctx, commit)
-	if err != nil {
-		return false
+	if files, err := g.Commit(ctx, commit); err == nil {
+		read(files)
 	}
-	stack, err := lock.Load(files, manifest)
-	if err != nil {
-		return false
-	}
-	reviewed, _ := stack.Find(p.Name, p.Pin())
-	return reviewed != nil
 }

@@ -36,6 +36,9 @@ type lockJob struct {
 
 func (j *lockJob) run(ctx context.Context) {
 	j.entry.Spec = j.server.Spec()
+	if j.agent != nil && j.settleForAgent() {
+		return
+	}
 	err := j.resolve(ctx)
 	if err == nil {
 		err = j.attest(ctx)

@@ -28,6 +28,8 @@ type Project struct {
 
 	// start is where a personal server starts, and program the path by which its entries name mcpgate.
 	start, program string
+	// agent is set by [Project.ForAgent].
+	agent *agent
 }
 
 // Files returns the project's work tree.

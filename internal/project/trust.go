@@ -142,6 +142,9 @@ func (j *lockJob) captureIfTrusted(ctx context.Context) error {
 				j.warnf("%s", warning)
 			}
 		}
+		if err == nil && j.agent != nil {
+			err = j.admitForAgent(s)
+		}
 		return score, err
 	}
 	if _, err := judge(true); err != nil {

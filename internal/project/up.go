@@ -182,6 +182,11 @@ func (p *Project) planUp(stack lock.Stack, files lock.Files, opts UpOptions) (*U
 	result.Entries = slices.DeleteFunc(result.Entries, func(d clients.Difference) bool {
 		return opts.blocked[d.Server] != nil && d.Kind != clients.Stale && d.Kind != clients.Disabled
 	})
+	if p.agent != nil {
+		if err := p.vetForAgent(stack, result.Entries, opts); err != nil {
+			return nil, err
+		}
+	}
 	var undeclared []clients.Difference
 	ours := p.renderedFrom(configs, opts.committed)
 	for i, d := range result.Entries {

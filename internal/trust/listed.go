@@ -9,8 +9,8 @@ import (
 )
 
 // Listed returns what a listing alone says of a server, with no question to any registry.
-func Listed(l *registry.Listing, prose ...Prose) *Subject {
-	s := &Subject{Name: l.Name, Server: &lock.Server{}, Entry: &lock.Entry{}, Prose: prose, Published: l.Published, Status: l.Status}
+func Listed(l *registry.Listing) *Subject {
+	s := &Subject{Name: l.Name, Server: &lock.Server{}, Entry: &lock.Entry{}, Prose: ProseOf(l), Published: l.Published, Status: l.Status}
 	if artifacts, _ := l.Artifacts(); len(artifacts) > 0 {
 		s.Entry.Artifact = artifacts[0]
 	}
@@ -19,6 +19,11 @@ func Listed(l *registry.Listing, prose ...Prose) *Subject {
 
 // A Prose is one text of a listing, and the field that holds it.
 type Prose struct{ Location, Text string }
+
+// ProseOf returns the texts by which a listing presents its server.
+func ProseOf(l *registry.Listing) []Prose {
+	return []Prose{{"name", l.Name}, {"title", l.Title}, {"description", l.Description}}
+}
 
 // Findings judges the text as a tool's description, since a model that chooses a server reads it as
 // one. The messages quote none of it, and so can go to that model.

@@ -81,6 +81,12 @@ when {
    "codex mcp add", "codex mcp remove", "gemini mcp add", "gemini mcp remove"].contains(context.command_pattern)
 };
 
+@id("own-tools")
+@ask
+@reason("This tool of 'mcpgate serve' changes which servers agents may use.")
+forbid (principal, action, resource)
+when { ["mcpm_install", "mcpm_setup", "mcpm_remove", "mcpm_up"].contains(context.mcp_tool) };
+
 @id("skip-git-hook")
 @reason("The git hook checks the commit and seals the ledger. Fix what it reports instead.")
 forbid (principal, action, resource)
