@@ -80,6 +80,12 @@ type editor struct {
 }
 
 func (p *Project) edit(opts EditOptions) (*editor, error) {
+	// The first personal server is started in the stack's folder before any file is written there.
+	if p.Global {
+		if err := os.MkdirAll(p.Root, 0o700); err != nil {
+			return nil, err
+		}
+	}
 	unlock, err := p.exclusive()
 	if err != nil {
 		return nil, err
