@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mcpgate/mcpgate/internal/registry"
+	"github.com/mcpgate/mcpgate/lock"
 )
 
 // BenchmarkServerCommands times those that need no network against an empty program, with 20 servers
@@ -27,10 +28,24 @@ func BenchmarkServerCommands(b *testing.B) {
 	if err := list.Save(); err != nil {
 		b.Fatal(err)
 	}
-	for _, line := range []string{"list", "sync --check", "export", "alias --list", "search topic7 --offline", "disable server-3 --dry-run", "remove server-3 --dry-run", "import --dry-run"} {
+	for _, line := range []string{"list", "sync --check", "export", "alias --list", "search topic7 --offline", "import --dry-run"} {
 		args := strings.Fields(line)
 		b.Run(args[0], func(b *testing.B) {
 			compare(b, func() { u.Run(emptyProgram(b)) }, func() { u.Run(mcpgate(b), args...) })
+		})
+	}
+	files := map[string]string{}
+	for _, name := range []string{lock.ManifestName, lock.PathFor(lock.ManifestName), ".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json"} {
+		files[name] = u.Read(name)
+	}
+	restore := func() {
+		for name, content := range files {
+			u.Write(name, content)
+		}
+	}
+	for _, command := range []string{"disable", "remove"} {
+		b.Run(command, func(b *testing.B) {
+			compareAfter(b, restore, func() { u.Run(emptyProgram(b)) }, func() { u.Run(mcpgate(b), command, "server-3", "--yes") })
 		})
 	}
 }

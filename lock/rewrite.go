@@ -2,7 +2,8 @@ package lock
 
 import (
 	"bytes"
-	"cmp"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -16,20 +17,25 @@ import (
 // [Manifest.Marshal], with the comments of the keys and items that are still there.
 func (m *Manifest) Rewrite() ([]byte, error) {
 	var parsed Manifest
-	var was, now yaml.Node
-	if err := cmp.Or(m.Doc.root.Decode(&parsed), was.Encode(&parsed), now.Encode(m)); err != nil {
+	if err := m.Doc.root.Decode(&parsed); err != nil {
 		return nil, err
 	}
-	want, err := m.Marshal()
+	before, after := differing(&parsed, m)
+	was, err := m.Doc.commented(before)
 	if err != nil {
 		return nil, err
 	}
-	copyComments(&was, m.Doc.root)
-	copyComments(&now, m.Doc.root)
-	data := splice(text.LF(m.Doc.raw), m.Doc.root, &was, &now)
-	if !says(data, want) {
+	now, err := m.Doc.commented(after)
+	if err != nil {
+		return nil, err
+	}
+	data := splice(text.LF(m.Doc.raw), m.Doc.root, was, now)
+	if !says(data, m) {
+		if now, err = m.Doc.commented(m); err != nil {
+			return nil, err
+		}
 		// The parser hands the comments that stand apart, at either end, to the document.
-		data, err = EncodeYAML(&yaml.Node{Kind: yaml.DocumentNode, HeadComment: m.Doc.head, FootComment: m.Doc.foot, Content: []*yaml.Node{&now}})
+		data, err = EncodeYAML(&yaml.Node{Kind: yaml.DocumentNode, HeadComment: m.Doc.head, FootComment: m.Doc.foot, Content: []*yaml.Node{now}})
 	}
 	if bytes.Contains(m.Doc.raw, []byte("\r\n")) {
 		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
@@ -40,14 +46,40 @@ func (m *Manifest) Rewrite() ([]byte, error) {
 	return data, err
 }
 
-// says reports whether a file is the manifest that marshals to want.
-func says(data, want []byte) bool {
-	var m Manifest
-	if _, err := DecodeYAML("", data, &m); err != nil {
-		return false
+// commented encodes a manifest with the document's comments.
+func (d *Doc) commented(m *Manifest) (*yaml.Node, error) {
+	var root yaml.Node
+	err := root.Encode(m)
+	copyComments(&root, d.root)
+	return &root, err
+}
+
+// differing returns two manifests without the servers that they share, since encoding is most of the
+// work. One of those stays, so that neither passes for a manifest with none.
+func differing(a, b *Manifest) (x, y *Manifest) {
+	x, y = new(*a), new(*b)
+	x.Servers, y.Servers = maps.Clone(a.Servers), maps.Clone(b.Servers)
+	shared := slices.DeleteFunc(a.Names(), func(name string) bool { return !reflect.DeepEqual(a.Servers[name], b.Servers[name]) })
+	for _, name := range shared[min(1, len(shared)):] {
+		delete(x.Servers, name)
+		delete(y.Servers, name)
 	}
-	got, err := m.Marshal()
-	return err == nil && bytes.Equal(got, want)
+	return x, y
+}
+
+// Same reports whether two manifests say the same.
+func (m *Manifest) Same(other *Manifest) bool {
+	a, b := differing(m, other)
+	x, errX := a.Marshal()
+	y, errY := b.Marshal()
+	return errX == nil && errY == nil && bytes.Equal(x, y)
+}
+
+// says reports whether a file is the manifest.
+func says(data []byte, m *Manifest) bool {
+	var read Manifest
+	_, err := DecodeYAML("", data, &read)
+	return err == nil && read.Same(m)
 }
 
 // A splicer edits a file's lines. A line's text may become several lines, or none, so that the

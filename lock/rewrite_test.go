@@ -55,7 +55,7 @@ func TestRewriteChangesOnlyTheLinesOfWhatChanged(t *testing.T) {
 		}
 		got, err := m.Rewrite()
 		want, _ := m.Marshal()
-		if err != nil || !says(got, want) || edit == 5 && string(got) != file {
+		if err != nil || !marshalsTo(got, want) || edit == 5 && string(got) != file {
 			t.Fatalf("%v\n%s", err, got)
 		}
 		lines := strings.Split(strings.ReplaceAll(string(got), "\r", ""), "\n")
@@ -85,8 +85,17 @@ func TestRewriteOfWhatHasNoLinesOfItsOwn(t *testing.T) {
 		}
 		delete(m.Servers, "a")
 		got, err := m.Rewrite()
-		if want, _ := m.Marshal(); err != nil || !says(got, want) || !bytes.Contains(got, []byte("# kept")) {
+		if want, _ := m.Marshal(); err != nil || !marshalsTo(got, want) || !bytes.Contains(got, []byte("# kept")) {
 			t.Errorf("%s gave %v\n%s", file, err, got)
 		}
 	}
+}
+
+func marshalsTo(file, want []byte) bool {
+	m, err := ParseManifest(ManifestName, file)
+	if err != nil {
+		return false
+	}
+	got, err := m.Marshal()
+	return err == nil && bytes.Equal(got, want)
 }

@@ -22,10 +22,11 @@ func init() { register(inServers, infoCommand) }
 func infoCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "info NAME",
-		Short:   "Show a server's listing in the MCP Registry, and how it would be installed",
-		Example: "  mcpgate info io.github.example/notes\n  mcpgate info io.github.example/notes@1.2.0 --json",
-		Args:    cobra.ExactArgs(1),
+		Use:               "info NAME",
+		Short:             "Show a server's listing in the MCP Registry, and how it would be installed",
+		Example:           "  mcpgate info io.github.example/notes\n  mcpgate info io.github.example/notes@1.2.0 --json",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeListed,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := a.gatedProject("")
 			if err != nil {

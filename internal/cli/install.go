@@ -32,6 +32,7 @@ func installCommand(a *app) *cobra.Command {
 			"  mcpgate install npm:@modelcontextprotocol/server-filesystem --confine -- '${workspaceFolder}'\n" +
 			"  mcpgate install https://mcp.example.com/mcp --header 'Authorization: Bearer ${EXAMPLE_TOKEN}'\n" +
 			"  mcpgate install --name tools --env API_TOKEN -- node tools/server.js",
+		ValidArgsFunction: completeListed,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			sources := len(args)
 			if cmd.ArgsLenAtDash() >= 0 {

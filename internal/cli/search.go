@@ -3,11 +3,15 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/project"
+	"github.com/mcpgate/mcpgate/internal/registry"
 	"github.com/mcpgate/mcpgate/internal/text"
 )
 
@@ -60,4 +64,19 @@ func searchCommand(a *app) *cobra.Command {
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.MarkFlagsMutuallyExclusive("refresh", "offline")
 	return cmd
+}
+
+// completeListed offers the aliases, and the names in the copy of the registry's list.
+func completeListed(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	aliases, _ := home.Aliases() // the command itself reports a broken file
+	names := slices.Collect(maps.Keys(aliases))
+	if typed != "" { // or there would be thousands
+		for _, s := range registry.LoadCatalogue().Servers {
+			names = append(names, s.Name)
+		}
+	}
+	return offer(names, typed)
 }

@@ -117,19 +117,12 @@ func (e *editor) load() (err error) {
 // manifestFile returns the manifest as it is to be saved, once its own reader has accepted it.
 func (e *editor) manifestFile() ([]byte, error) {
 	m := e.Stack.Manifest
-	was, _ := e.before.Manifest.Marshal() // a failure only makes them differ
-	data, err := m.Marshal()
-	switch {
-	case err != nil:
-		return nil, err
-	case bytes.Equal(data, was):
+	if m.Same(e.before.Manifest) {
 		return e.old, nil
-	case m.Doc == nil:
-		data = append([]byte(manifestHeader), data...)
-	default:
-		if data, err = m.Rewrite(); err != nil {
-			return nil, err
-		}
+	}
+	data, err := fileOf(m)
+	if err != nil {
+		return nil, err
 	}
 	if _, err := lock.ParseManifest(e.Manifest, data); err != nil {
 		return nil, fmt.Errorf("nothing was written, because the manifest would not be valid: %w", err)
@@ -137,11 +130,17 @@ func (e *editor) manifestFile() ([]byte, error) {
 	return data, nil
 }
 
+// fileOf returns a manifest in the layout of its file or, if it has none, as a new one.
+func fileOf(m *lock.Manifest) ([]byte, error) {
+	if m.Doc != nil {
+		return m.Rewrite()
+	}
+	data, err := m.Marshal()
+	return append([]byte(manifestHeader), data...), err
+}
+
 // lock locks the named servers. One that fails keeps the entry that it had.
 func (e *editor) lock(ctx context.Context, opts LockOptions) (*LockResult, error) {
-	if _, err := e.manifestFile(); err != nil {
-		return nil, err
-	}
 	opts.Offline, opts.only = e.Offline, e.Names
 	if old := e.Stack.Lock; old != nil && old.Version != lock.FileVersion {
 		e.Progress("locking every server, since the lock is mcpm's")
@@ -168,7 +167,7 @@ func (e *editor) finish(ctx context.Context) (*Edit, error) {
 		// The manifest goes first: after a kill, 'mcpgate up' can finish from it.
 		files.Changes = append([]safefile.Change{{Path: e.Manifest, Data: data}}, e.locked...)
 	}
-	up := UpOptions{Offline: e.Offline, only: e.Names, pick: e.pick}
+	up := UpOptions{DryRun: e.DryRun, Offline: e.Offline, only: e.Names, pick: e.pick}
 	if _, err := e.plan(files, up); err != nil {
 		return nil, err
 	}
@@ -200,9 +199,10 @@ func (e *editor) finish(ctx context.Context) (*Edit, error) {
 	if e.Applied = true; e.starts {
 		e.Edit.Up.Servers, err = e.activate(ctx, e.Stack, up)
 	}
-	if e.old != nil {
-		if stale := staleness(e.Stack, files); stale != "" && e.Stack.Manifest.Doc != nil {
-			e.Warnings = append(e.Warnings, stale+"; run 'mcpgate up'")
+	for _, name := range e.Stack.Manifest.Names() {
+		if _, err := e.Stack.Pinned(name, ""); err != nil && !errors.Is(err, lock.ErrUnmanaged) {
+			e.warnf("%s; run 'mcpgate up'", text.FirstLine(err.Error()))
+			break
 		}
 	}
 	return &e.Edit, err
@@ -258,5 +258,5 @@ func (e *editor) clientsOf(m *lock.Manifest) []string {
 }
 
 func (e *editor) warnf(format string, args ...any) {
-	e.Warnings = append(e.Warnings, text.FirstLine(fmt.Sprintf(format, args...)))
+	e.Warnings = append(e.Warnings, fmt.Sprintf(format, args...))
 }

@@ -26,9 +26,5 @@ func (p *Project) Export() ([]byte, error) {
 	if _, err := adopt.Into(stack, configs, at); err != nil {
 		return nil, err
 	}
-	if stack.Manifest.Doc != nil {
-		return stack.Manifest.Rewrite()
-	}
-	data, err := stack.Manifest.Marshal()
-	return append([]byte(manifestHeader), data...), err
+	return fileOf(stack.Manifest)
 }

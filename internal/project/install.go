@@ -149,7 +149,8 @@ func (in *installer) declare() error {
 		}
 	}
 	m.Servers[in.name] = in.server
-	return nil
+	_, err := in.manifestFile() // nothing is resolved for an entry that the manifest cannot hold
+	return err
 }
 
 // waiveAge lets a young release past the policy. The step that it returns keeps the waiver only if,
@@ -182,16 +183,8 @@ func (in *installer) beforeStart(j *lockJob, s *trust.Subject) error {
 	if err := in.checkUnstarted(j, s); err != nil {
 		return err
 	}
-	if listing := j.entry.Listing; listing != nil {
-		for variable, env := range in.server.Env {
-			// Only the listing knows that this one is a secret.
-			if listing.Env[variable].Secret && env.Value != nil && len(lock.ParseTemplate(*env.Value)) == 1 && lock.ParseTemplate(*env.Value)[0].Scope == lock.Text {
-				in.values[variable], in.server.Env[variable] = lock.ParseTemplate(*env.Value)[0].Name, lock.Env{Required: true, Secret: true}
-			} else if listing.Env[variable].Secret && env.Value == nil {
-				env.Secret = true
-				in.server.Env[variable] = env
-			}
-		}
+	if j.entry.Listing != nil {
+		in.takeListedSecrets(j.entry.Listing)
 		j.entry.Spec = in.server.Spec()
 	}
 	local := j.entry.RegistryType != lock.URL && j.entry.RegistryType != lock.OCI
@@ -209,12 +202,26 @@ func (in *installer) beforeStart(j *lockJob, s *trust.Subject) error {
 		}
 		if value == "" {
 			in.unset = append(in.unset, variable)
-			in.warnf("%s needs %s: run 'mcpgate secrets set %s %[2]s', and then 'mcpgate update %[3]s'", in.name, variable, text.ShellWord(in.name))
+			in.warnf("%s needs %s: run 'mcpgate secrets set %s %[2]s', and then 'mcpgate update %[3]s' to record its tools", in.name, variable, text.ShellWord(in.name))
 		} else {
 			in.values[variable] = value
 		}
 	}
 	return err
+}
+
+// takeListedSecrets keeps out of the manifest the values that only the listing knows to be secrets.
+func (in *installer) takeListedSecrets(listing *lock.Listing) {
+	for variable, env := range in.server.Env {
+		if !listing.Env[variable].Secret {
+			continue
+		}
+		if t := lock.ParseTemplate(*cmp.Or(env.Value, new(""))); len(t) == 1 && t[0].Scope == lock.Text {
+			in.values[variable], env = t[0].Name, lock.Env{Required: true}
+		}
+		env.Secret = true
+		in.server.Env[variable] = env
+	}
 }
 
 // fetchAndStore does, before any file is written, what could still fail.
@@ -224,7 +231,7 @@ func (in *installer) fetchAndStore(ctx context.Context, files lock.Files) error 
 		TrustNpmrc: true, Offline: in.Offline, Progress: in.Progress,
 	}
 	if err := launch.Install(ctx, request); err != nil && !in.opts.SkipHealthCheck {
-		return notInstalled(err)
+		return notInstalled(fmt.Errorf("%w\nhint: --skip-health-check declares it all the same", err))
 	}
 	for _, variable := range slices.Sorted(maps.Keys(in.values)) {
 		if err := in.storeSecret(in.Stack, in.name, variable, in.values[variable]); err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/mcpgate/mcpgate/lock"
 )
 
-// runners spell a package as a client's entry would, so that one reader serves both.
+// runner spells a package as a client's entry would, so that one reader serves both.
 func runner(kind lock.Kind) []string {
 	return map[lock.Kind][]string{lock.NPM: {"npx", "-y"}, lock.PyPI: {"uvx"}, lock.OCI: {"docker", "run", "-i", "--rm"}}[kind]
 }

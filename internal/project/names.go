@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/detect"
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/lock"
@@ -20,6 +22,9 @@ func (p *Project) ServerName(typed string) string {
 	aliases, err := home.Aliases()
 	if err != nil {
 		p.Progress("warning: aliases are not resolved: %s", text.FirstLine(err.Error()))
+	}
+	if alias, version, _ := strings.Cut(typed, "@"); aliases[alias] != "" && version != "" {
+		return aliases[alias] + "@" + version
 	}
 	if aliases[typed] == "" {
 		return typed
@@ -59,7 +64,7 @@ func (p *Project) findServer(m *lock.Manifest, configs clients.Configs, name str
 	if user, _ := clients.ReadUser(); !p.Global && slices.ContainsFunc(user.Entries(), func(e *clients.Entry) bool { return e.Name == name }) {
 		hint = "your user-level configs have one; add --global"
 	}
-	return "", fmt.Errorf("there is %w %q\nhint: %s", ErrNoServer, text.Clip(name, 200), hint)
+	return "", fmt.Errorf("there is %w %q\nhint: %s", ErrNoServer, text.Clip(detect.Redact(name), 200), hint)
 }
 
 // checkClient refuses an id that names no client. "" stands for all.

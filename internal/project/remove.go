@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -70,11 +71,16 @@ func (t *target) entries(configs clients.Configs) []*clients.Entry {
 
 // warnOfOtherScopes names the entries by which a client still starts a server of that name.
 func (t *target) warnOfOtherScopes() {
-	listing, _ := t.List("") // what cannot be read starts nothing
-	for _, row := range listing.Servers {
-		own := row.Scope == ProjectScope && !t.Global || row.Scope == UserScope && t.Global
-		if !own && row.Name == t.name && t.takes(row.Client) && !row.Disabled {
-			t.warnf("%s still starts a server of that name, from its %s scope in %s", row.Client, row.Scope, row.File)
+	user, _ := clients.ReadEachUser() // what cannot be read starts nothing
+	scopes := map[Scope][]*clients.Entry{LocalScope: user.Local(cmp.Or(t.start, t.Root))}
+	if !t.Global {
+		scopes[UserScope] = user.Entries()
+	}
+	for _, scope := range []Scope{LocalScope, UserScope} {
+		for _, e := range scopes[scope] {
+			if id := e.Config.Clients[0].ID; e.Name == t.name && t.takes(id) && !e.Stopped() && e.Ignored == "" {
+				t.warnf("%s still starts a server of that name, from its %s scope in %s", id, scope, e.Config.File)
+			}
 		}
 	}
 }

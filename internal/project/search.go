@@ -12,6 +12,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/detect"
 	"github.com/mcpgate/mcpgate/internal/registry"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/internal/web"
@@ -86,6 +87,12 @@ func refresh(ctx context.Context, c *registry.Catalogue, word string, whole bool
 	}
 	err = c.Refresh(reading)
 	if current = err == nil; !current && reading.Err() != nil {
+		if !c.AsOf.IsZero() {
+			// With a whole copy, a registry that hangs is not worth more waiting.
+			var cancel func()
+			ctx, cancel = context.WithTimeout(ctx, refreshTime)
+			defer cancel()
+		}
 		var named []*registry.Listing
 		named, err = registry.Named(ctx, word)
 		c.Add(named)
@@ -140,6 +147,7 @@ func Info(ctx context.Context, spec string) (*registry.Listing, error) {
 
 // errUnlisted is the error for a name that the registry lacks. It suggests a name and never picks one: anyone can publish a near one.
 func errUnlisted(ctx context.Context, name string) error {
+	name = detect.Redact(name) // a secret in the wrong place must go neither to the registry nor to a log
 	hint := "look for it with 'mcpgate search'; a package is npm:NAME, pypi:NAME or oci:IMAGE"
 	if found, err := Search(ctx, name, SearchOptions{Limit: 1}); err == nil && found.Total > 0 {
 		hint = fmt.Sprintf("did you mean %q?", found.Hits[0].Name)

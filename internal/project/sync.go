@@ -84,6 +84,13 @@ func driftOf(name string, declared *lock.Server, found []clients.Difference, ids
 	s := ServerDrift{Name: name}
 	managed := declared != nil && declared.Unmanaged == ""
 	var first *clients.Entry
+	// 'up --profile' and 'up --no-guard' leave every client alike.
+	alike := func(kind clients.Kind) bool {
+		return !slices.ContainsFunc(found, func(d clients.Difference) bool { return d.Kind != kind })
+	}
+	if managed && declared.Profiles != nil && alike(clients.Missing) {
+		return s
+	}
 	for _, d := range found {
 		switch {
 		case d.Entry == nil && d.Kind == clients.Missing:
@@ -94,7 +101,7 @@ func driftOf(name string, declared *lock.Server, found []clients.Difference, ids
 		case unlistable(d.Entry) != nil:
 			s.Malformed = append(s.Malformed, d.Client)
 			continue
-		case managed && d.Kind != clients.Match && d.Kind != clients.Unlocked:
+		case managed && d.Kind != clients.Match && d.Kind != clients.Unlocked && !alike(clients.Direct):
 			s.Fields = append(s.Fields, fieldName(d.Field))
 		case !managed || d.Kind == clients.Unlocked:
 			first = cmp.Or(first, d.Entry)
