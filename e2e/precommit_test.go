@@ -52,14 +52,11 @@ func TestPreCommitFramework(t *testing.T) {
 	}
 	commitWith(1)
 	// This is also the install from a git URL. Its version names the commit, and no edit.
-	built, _ := filepath.Glob(filepath.Join(u.Home, ".cache", "pre-commit", "repo*", "golangenv-*", "bin", "*"))
-	if len(built) != 1 {
-		t.Fatalf("the framework built %q", built)
-	}
-	if version := u.Run(built[0], "--version"); !strings.HasSuffix(version, "-"+commit[:12]+"\n") {
+	built := onlyFile(t, u.Home, ".cache", "pre-commit", "repo*", "golangenv-*", "bin", "mcpgate")
+	if version := u.Run(built, "--version"); !strings.HasSuffix(version, "-"+commit[:12]+"\n") {
 		t.Errorf("the build of %s has the version %q", commit, version)
 	}
-	tryMainJob(testkit.NewUser(t, built[0]))
+	tryMainJob(testkit.NewUser(t, built))
 	u.Write("file", "unstaged, so the framework sets it aside\n")
 	commitWith(2)
 	commitWith(2, "file")

@@ -91,9 +91,6 @@ func tryFiles(t *testing.T, r release) {
 	if program, err := elf.NewFile(bytes.NewReader(r.binary)); err != nil || program.Section(".interp") != nil {
 		t.Errorf("the binary is not static: %v", err)
 	}
-	if bytes.Contains(r.binary, []byte("md2man")) {
-		t.Error("the binary links the generator of the man pages")
-	}
 	list := string(testkit.Read(t, r.dist, "checksums.txt"))
 	packages, _ := filepath.Glob(filepath.Join(r.npm, "*"))
 	archive := onlyFile(t, r.dist, "*.tar.gz")
@@ -123,7 +120,7 @@ func tryDeb(t *testing.T, r release) {
 	checkVersion(t, u, r)
 	tryMainJob(u)
 	share := filepath.Join(root, "usr", "share")
-	if page := u.Run("zcat", filepath.Join(share, "man", "man1", "mcpgate-verify.1.gz")); !strings.Contains(page, "--staged") || !strings.Contains(page, r.version) {
+	if page := u.Run("zcat", filepath.Join(share, "man", "man1", "mcpgate-verify.1.gz")); !strings.Contains(page, `\fB\-\-base REF\fR`) || !strings.Contains(page, r.version) {
 		t.Errorf("the page of verify:\n%s", page)
 	}
 	u.Run("bash", "-ec", `source "$0"; complete -p mcpgate`, filepath.Join(share, "bash-completion", "completions", "mcpgate"))

@@ -32,10 +32,7 @@ func write(dir, version, unixTime string) error {
 	if err != nil {
 		return err
 	}
-	files, err := manual(cli.Command(nil), version, time.Unix(seconds, 0).UTC())
-	if err != nil {
-		return err
-	}
+	files := manual(cli.Command(nil), version, time.Unix(seconds, 0).UTC())
 	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {
 		var script bytes.Buffer
 		root := cli.Command(&script)
