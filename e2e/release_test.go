@@ -203,6 +203,9 @@ func tryNPX(t *testing.T, r release) {
 
 	u.Run(mcpgate, "up")
 	u.Run("npx", "mcpgate", "verify")
+	if out := u.Exits(1, "npx", "mcpgate", "doctor", "--no-start"); !strings.Contains(out, "put mcpgate's folder on the PATH") {
+		t.Errorf("npx mcpgate doctor:\n%s", out)
+	}
 
 	// A project's own copy lasts, but is not on the clients' PATH either.
 	u.Write("package.json", "{}")

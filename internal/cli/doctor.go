@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +33,9 @@ func doctorCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			p, err := a.projectOrFolder(file)
+			if err == nil {
+				err = os.Setenv("PATH", project.ClientsPath()) // or under npx all would seem well
+			}
 			if err != nil {
 				return err
 			}

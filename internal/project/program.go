@@ -12,13 +12,19 @@ import (
 	"github.com/mcpgate/mcpgate/internal/clients"
 )
 
+// ClientsPath is PATH without the folders that npx and 'npm run' put there for one run, which no client will have.
+func ClientsPath() string {
+	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
+		return os.Getenv("npm_execpath") != "" && strings.HasSuffix(filepath.ToSlash(dir), "/node_modules/.bin")
+	})
+	return strings.Join(dirs, string(os.PathListSeparator))
+}
+
 // findSelf returns the mcpgate that clients will find on PATH, which is often a link that outlasts
 // an upgrade. If there is none, it returns this one.
 func findSelf() (program string, onPath bool, err error) {
-	// npx and 'npm run' put folders on PATH for one run, and no client will have those.
-	underNPM := os.Getenv("npm_execpath") != ""
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if !filepath.IsAbs(dir) || underNPM && strings.HasSuffix(filepath.ToSlash(dir), "/node_modules/.bin") {
+	for _, dir := range filepath.SplitList(ClientsPath()) {
+		if !filepath.IsAbs(dir) {
 			continue
 		}
 		if program, err := exec.LookPath(filepath.Join(dir, "mcpgate")); err == nil {
