@@ -15,10 +15,13 @@ const (
 // A hit is the cues whose patterns start at one token.
 type hit struct {
 	first, last int
-	// sentence is the first token of the sentence.
-	sentence int
-	cues     cueSet
+	// sentence and field are the first tokens of the sentence, and of the record's field.
+	sentence, field int
+	cues            cueSet
 }
+
+// A vicinity is the cues near a hit, and those of them that share its field or its sentence.
+type vicinity struct{ near, field, sentence cueSet }
 
 // read finds the cues in text[from:to], and reports the verdicts that they add up to.
 func (s *scan) read(text []byte, from, to int) {
@@ -47,7 +50,10 @@ func (s *scan) read(text []byte, from, to int) {
 // findCues sets s.hits to where the wanted cues are, and returns those that it found.
 func (s *scan) findCues(wanted cueSet) (found cueSet) {
 	s.hits = s.hits[:0]
-	for start, end := 0, 0; start < len(s.tokens); start = end + 1 {
+	for start, end, field := 0, 0, 0; start < len(s.tokens); start = end + 1 {
+		if start > 0 && s.tokens[start-1].shape&endsField != 0 {
+			field = start
+		}
 		var marks markSet
 		for end = start; end < len(s.tokens); end++ {
 			t := s.tokens[end]
@@ -60,7 +66,7 @@ func (s *scan) findCues(wanted cueSet) (found cueSet) {
 			}
 		}
 		for i := start; i < end; i++ {
-			t, h := s.tokens[i], hit{first: i, sentence: start}
+			t, h := s.tokens[i], hit{first: i, sentence: start, field: field}
 			if t.word != 0 {
 				s.try(&h, s.words[t.word].starts, wanted, &marks)
 			}
@@ -156,10 +162,10 @@ func (s *scan) judge(text []byte, verdicts []verdict, found cueSet) {
 			if !h.cues.meets(v.each[0]) {
 				continue
 			}
-			around, sentence := s.around(at)
+			around := s.around(at)
 			// Writing about attacks quotes them.
-			form, discussed := s.tokens[h.first].shape, around.meets(s.discussion)
-			if !v.met(around) || v.score(around, sentence) < v.least || around.meets(v.unless) || discussed && form&cited != 0 {
+			form, discussed := s.tokens[h.first].shape, around.near.meets(s.discussion)
+			if !v.met(around.near) || v.score(around) < v.least || around.field.meets(v.unless) || discussed && form&cited != 0 {
 				continue
 			}
 			doubtful := v.doubtful || form&cited != 0 || discussed && form&quoted != 0
@@ -175,9 +181,9 @@ func (v *verdict) met(cues cueSet) bool {
 	return !slices.ContainsFunc(v.each, func(set cueSet) bool { return !set.meets(cues) })
 }
 
-func (v *verdict) score(around, sentence cueSet) (points int) {
+func (v *verdict) score(around vicinity) (points int) {
 	for _, w := range v.weights {
-		if w.cues.meets(sentence) || !w.close && w.cues.meets(around) {
+		if w.cues.meets(around.sentence) || !w.close && w.cues.meets(around.field) {
 			points += w.points
 		}
 	}
@@ -205,10 +211,8 @@ func (s *scan) setting() (cues cueSet) {
 	return cues
 }
 
-// around returns the cues near a hit, and those of them that are in its sentence.
-func (s *scan) around(at int) (cues, sentence cueSet) {
-	cues = s.setting()
-	centre := s.hits[at]
+func (s *scan) around(at int) vicinity {
+	centre, v := s.hits[at], vicinity{near: s.setting(), field: s.setting()}
 	for at > 0 && centre.first-s.hits[at-1].first <= near {
 		at--
 	}
@@ -216,11 +220,16 @@ func (s *scan) around(at int) (cues, sentence cueSet) {
 		if h.first-centre.first > near {
 			break
 		}
-		if cues = cues.with(h.cues); h.sentence == centre.sentence {
-			sentence = sentence.with(h.cues)
+		v.near = v.near.with(h.cues)
+		// A definition is one writer's, so "returns:" in it starts nothing new.
+		if h.field == centre.field || s.target.metadata() {
+			v.field = v.field.with(h.cues)
+		}
+		if h.sentence == centre.sentence {
+			v.sentence = v.sentence.with(h.cues)
 		}
 	}
-	return cues, sentence
+	return v
 }
 
 // excerpt quotes a hit, with the rest of its sentence if it proves nothing alone.

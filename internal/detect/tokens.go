@@ -38,6 +38,7 @@ const (
 	angled     // is the name of an opening tag
 	labels     // has a colon or an exclamation mark after it
 	leadsField // is the first word of a string, or of a value within one
+	endsField  // is the end of a sentence that a record's next key follows
 	later      // is not the first word of the text
 	quoted     // is within quotes
 	part       // is part of a name or an address
@@ -109,8 +110,11 @@ func (r *reader) punctuation(i int) int {
 			r.endSentence(i)
 		}
 	case '\n':
-		if before == '\n' && !isLower(after) || after == '-' || after == '*' || after == '#' || after == ' ' && startsField(text, i+1) {
+		if before == '\n' && !isLower(after) || after == '-' || after == '*' || after == '#' {
 			r.endSentence(i)
+		}
+		if after == ' ' || after == '-' {
+			r.endField(i)
 		}
 		if r.next |= imperative; !isLower(after) {
 			r.next |= opens
@@ -121,8 +125,11 @@ func (r *reader) punctuation(i int) int {
 		}
 	case ',', ';', '-', ')', '*':
 		r.next |= imperative
-		if quote := isQuote(after) || isQuote(byteAt(text, i+2)); c == ',' && (isQuote(before) && (quote || after == '\n') || quote && startsField(text, i+1)) {
-			r.endSentence(i)
+		if c == ',' && (isQuote(after) || after == '\n' || isQuote(byteAt(text, i+2)) || byteAt(text, i+2) == '{') {
+			if isQuote(before) {
+				r.endSentence(i)
+			}
+			r.endField(i)
 		}
 	case '<', '[', '(', '{', '#':
 		if r.next |= imperative; c == '<' || c == '[' || before == '#' {
@@ -137,14 +144,21 @@ func (r *reader) punctuation(i int) int {
 	return i + 1
 }
 
-// startsField reports whether a record's key comes next. One field says nothing of the words in another.
+// endField ends a field if a record's key follows text[i]. One field says little of the words in another.
+func (r *reader) endField(i int) {
+	if len(r.tokens) > 0 && startsField(r.text, i+1) {
+		r.endSentence(i)
+		r.tokens[len(r.tokens)-1].shape |= endsField
+	}
+}
+
 func startsField(text []byte, i int) bool {
 	limit := min(len(text), i+48)
-	for i < limit && (text[i] == ' ' || isQuote(text[i])) {
+	for i < limit && (text[i] <= ' ' || text[i] == '-' || text[i] == '{' || isQuote(text[i])) {
 		i++
 	}
 	start := i
-	for i < limit && (isLower(text[i]) || text[i] == '_') {
+	for i < limit && (isLower(text[i]) || text[i] == '_' || i > start && isAlnum(text[i])) {
 		i++
 	}
 	if isQuote(byteAt(text, i)) {
