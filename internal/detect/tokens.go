@@ -37,7 +37,7 @@ const (
 	tagged     // is in brackets, as markup is
 	angled     // is the name of an opening tag
 	labels     // has a colon or an exclamation mark after it
-	leadsField // is the first word of a string, or of a value within one
+	leadsField // is the first word of a string, or of a value or a paragraph within one
 	endsField  // is the end of a sentence that a record's next key follows
 	later      // is not the first word of the text
 	quoted     // is within quotes
@@ -113,7 +113,9 @@ func (r *reader) punctuation(i int) int {
 		if before == '\n' && !isLower(after) || after == '-' || after == '*' || after == '#' {
 			r.endSentence(i)
 		}
-		if after == ' ' || after == '-' {
+		if before == '\n' && isUpper(after) {
+			r.next |= leadsField
+		} else if after == ' ' || after == '-' {
 			r.endField(i)
 		}
 		if r.next |= imperative; !isLower(after) {
