@@ -30,7 +30,7 @@ type grammar struct {
 	marks      map[string]markSet
 	shapeMarks [len(shapeNames)]markSet
 	// byShape are the patterns that start with a shape, which is among startShapes.
-	byShape     []*pattern
+	byShape     [len(shapeNames)]starts
 	startShapes shape
 	carriers    map[string]*carrier
 
@@ -56,6 +56,22 @@ type pattern struct {
 	// marks has the bit of each element. Text that lacks one cannot match.
 	marks    markSet
 	elements []element
+}
+
+// starts are the patterns that a token can start. Most need an order, which few tokens are.
+type starts struct {
+	cues           cueSet
+	orders, others []*pattern
+}
+
+func (s *starts) add(p *pattern) {
+	list := &s.others
+	if p.needs&imperative != 0 {
+		list = &s.orders
+	}
+	if n := len(*list); n == 0 || (*list)[n-1] != p {
+		*list, s.cues = append(*list, p), s.cues.with(p.cue)
+	}
 }
 
 // An element matches one token: a word of its classes, one of its words, or a token of its shapes.
@@ -237,13 +253,14 @@ func (g *grammar) readCues() {
 		p.needs = first.needs
 		g.mark(p)
 		for _, id := range g.matching(first) {
-			if w := &g.words[id]; len(w.starts) == 0 || w.starts[len(w.starts)-1] != p {
-				w.starts = append(w.starts, p)
+			g.words[id].starts.add(p)
+		}
+		for i := range g.byShape {
+			if first.shapes>>i&1 != 0 {
+				g.byShape[i].add(p)
 			}
 		}
-		if first.shapes != 0 {
-			g.byShape, g.startShapes = append(g.byShape, p), g.startShapes|first.shapes
-		}
+		g.startShapes |= first.shapes
 	}
 }
 

@@ -36,7 +36,8 @@ func (s *scan) read(text []byte, from, to int) {
 		if from >= len(text) {
 			r.endSentence(len(text))
 		}
-		if !s.findCues(c.leads).empty() {
+		// Most data has no cue that a verdict starts with, and most definitions that are read have one.
+		if s.target.metadata() || !s.findCues(c.leads).empty() {
 			s.judge(text, c.verdicts, s.findCues(cueSet{all, all, all}).with(s.setting()))
 		}
 		// What straddles two batches is read in the second.
@@ -67,11 +68,11 @@ func (s *scan) findCues(wanted cueSet) (found cueSet) {
 		}
 		for i := start; i < end; i++ {
 			t, h := s.tokens[i], hit{first: i, sentence: start, field: field}
-			if t.word != 0 {
-				s.try(&h, s.words[t.word].starts, wanted, &marks)
+			if from := &s.words[t.word].starts; from.cues.meets(wanted) {
+				s.tryAll(&h, from, wanted, &marks)
 			}
-			if t.shape&s.startShapes != 0 {
-				s.try(&h, s.byShape, wanted, &marks)
+			for named := t.shape & s.startShapes; named != 0; named &= named - 1 {
+				s.tryAll(&h, &s.byShape[bits.TrailingZeros32(uint32(named))], wanted, &marks)
 			}
 			if t.shape&part != 0 { // "attacker" in an address is no talk of attacks
 				h.cues = h.cues.without(s.discussion)
@@ -87,10 +88,16 @@ func (s *scan) findCues(wanted cueSet) (found cueSet) {
 	return found
 }
 
+func (s *scan) tryAll(h *hit, from *starts, wanted cueSet, marks *markSet) {
+	if s.try(h, from.others, wanted, marks); s.tokens[h.first].shape&imperative != 0 {
+		s.try(h, from.orders, wanted, marks)
+	}
+}
+
 func (s *scan) try(h *hit, patterns []*pattern, wanted cueSet, marks *markSet) {
 	form := s.tokens[h.first].shape
 	for _, p := range patterns {
-		if p.needs&^form != 0 || !p.cue.meets(wanted.without(h.cues)) || !p.marks.within(marks) {
+		if p.needs&^form != 0 || !p.marks.within(marks) || !p.cue.meets(wanted.without(h.cues)) {
 			continue
 		}
 		if n := s.match(p, s.tokens[h.first:]); n > 0 {

@@ -20,7 +20,7 @@ type wordInfo struct {
 	classes classSet
 	marks   markSet
 	// starts are the patterns that can start with this word.
-	starts []*pattern
+	starts starts
 }
 
 // A lexicon finds known words, in any case, by their hashes. A collision would only mistake one
