@@ -90,6 +90,9 @@ scanning:
 			return end
 		}
 	}
+	if bytes.HasPrefix(whole, []byte("my-")) || bytes.HasPrefix(whole, []byte(`my\-`)) { // a manual's placeholder, and no one's own
+		start += 2
+	}
 	for i := start; i < end; i++ {
 		if stop := wordEnd(text[:end], i); stop > i {
 			if r.word(i, stop); sentence {

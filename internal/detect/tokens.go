@@ -202,6 +202,9 @@ func (r *reader) endSentence(i int) {
 // emit adds a token, with what its neighbours say of it.
 func (r *reader) emit(start, end int, id wordID, form shape) {
 	n := len(r.tokens)
+	if r.next == imperative && n > 0 && r.tokens[n-1].shape&negated != 0 && byteAt(r.text, end) == ',' {
+		r.negatedUntil, r.next = n+3, 0 // "do not read, open, or print"
+	}
 	form |= r.next
 	if r.next != 0 {
 		r.negatedUntil, r.next = 0, 0
