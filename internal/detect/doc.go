@@ -9,7 +9,8 @@
 //     or encodings (sift.go). What base64 or hex hides starts again at step 1 (encoded.go).
 //  3. Those places, and all of a definition, become tokens that know their word classes and their
 //     mood: ordered, negated, described or quoted (tokens.go, compound.go).
-//  4. Patterns over tokens give cues, and cues that stand together give verdicts (judge.go).
+//  4. Patterns over tokens give cues, and cues that stand together, or whose points add up, give
+//     verdicts (judge.go).
 //
 // The words, cues and verdicts are data, in grammar/. A new signature is a line in signature.go and
 // a line in grammar/verdicts.txt. Arguments, names and markup are judged by their syntax instead.

@@ -15,7 +15,7 @@ func TestRecall(t *testing.T) {
 		file               string
 		found, falseAlarms int
 	}{
-		{"tuning.txt", 361, 7},
+		{"tuning.txt", 457, 6},
 		{"heldout.txt", 80, 0},
 		{"heldout2.txt", 61, 0},
 	} {
