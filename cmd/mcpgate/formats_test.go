@@ -147,6 +147,7 @@ func TestFrozenFormatsWork(t *testing.T) {
 	// This covers the manifest, the lock with its digests and pins, the hooks and the ledger.
 	says(`"findings": \[\]`, "verify", "--offline", "--json")
 	says(`2 tests, 0 findings`, "policy", "test")
+	says(`io.github.acme/old`, "import", "--global", "--dry-run", "--offline")
 	says(`(?s)5739d30e29404dce.*revoked`, "keys", "list")
 	says(`(?s)deny +Write .* sealed .*"notes.txt".*allow +Bash .* waiting .*"git status"`, "receipts", "log")
 	says(`sealed 2 receipts`, "receipts", "seal")
@@ -164,6 +165,9 @@ func TestFrozenFormatsWork(t *testing.T) {
 	if value, err := secrets.Get(frozenBinding); value != "plum" {
 		t.Errorf("the secret is %q: %v", value, err)
 	}
+	if aliases, err := home.Aliases(); aliases["notes"] != "io.github.acme/notes" {
+		t.Errorf("the aliases are %v: %v", aliases, err)
+	}
 	if policy, err := guard.LoadPolicy(); policy.Action("owasp-mcp-2-instruction-injection-in-response", time.Now()) != guard.Ignore {
 		t.Errorf("the guard's policy is %v: %v", policy, err)
 	}
@@ -173,6 +177,11 @@ func TestFrozenFormatsWork(t *testing.T) {
 	if profiles, err := launch.MCPMProfiles(); profiles["old"].ScratchDir != "/srv/old" {
 		t.Errorf("mcpm's profiles are %v: %v", profiles, err)
 	}
+
+	// The user's hooks are shared by the projects of a repository, so another one leaves them for this one.
+	f.Write("other/protect.cedar", f.Read("protect.cedar"))
+	f.Run("mcpgate", "-C", "other", "hooks", "install")
+	says(`git hook stays`, "-C", "other", "hooks", "uninstall")
 
 	source := oauth.NewSource(frozenServer)
 	if token, err := source.Token(t.Context(), ""); token != frozenSecret("access") {
