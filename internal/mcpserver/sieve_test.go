@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/testkit"
 	"github.com/mcpgate/mcpgate/internal/text"
 )
 
@@ -39,7 +40,7 @@ func TestOurOwnWordsComeThrough(t *testing.T) {
 }
 
 func TestSievedJSONIsJSONWithNothingHidden(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		words := rapid.OneOf(rapid.String(), rapid.Just(order))
 		data, _ := json.Marshal(rapid.MapOf(words, rapid.SliceOf(words)).Draw(t, "value"))
 		sieved, err := sieveJSON(jsontext.Value(data), sieve)

@@ -73,7 +73,7 @@ func TestWhatLoadsFitsTheRegistrysSchema(t *testing.T) {
 			}
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		f := sound()
 		*rapid.SampledFrom(texts(f)).Draw(t, "field") = rapid.SampledFrom([]string{"", "https://a/", "a/"}).Draw(t, "head") + rapid.String().Draw(t, "tail")
 		try(t, f)
