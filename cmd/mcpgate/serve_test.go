@@ -14,10 +14,13 @@ import (
 func init() { programs["agent"] = agent }
 
 // agent [TOOL JSON [FLAG…]] calls a tool of 'mcpgate serve FLAG…' and prints its text, or else lists
-// the tools. It exits 1 for a tool's error.
+// the tools. It exits 1 for a tool's error. With $PIN, it goes through the relay to the server "mcpm".
 func agent() {
 	ctx, args := context.Background(), os.Args[1:]
 	serve := exec.Command("mcpgate", append([]string{"serve"}, args[min(2, len(args)):]...)...)
+	if pin := os.Getenv("PIN"); pin != "" {
+		serve = exec.Command("mcpgate", "run", "mcpm", "--pin", pin)
+	}
 	serve.Stderr = os.Stderr
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "agent"}, nil).Connect(ctx, &mcp.CommandTransport{Command: serve}, nil)
 	must := func(err error) {

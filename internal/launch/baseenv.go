@@ -30,6 +30,14 @@ func forEngine(name string) bool {
 		name == "SSH_AUTH_SOCK" || name == "DBUS_SESSION_BUS_ADDRESS"
 }
 
+// isOwnServer reports whether the server is plain 'mcpgate serve', which keeps the whole environment.
+// Without it, that would turn from the user's registries to the public ones.
+func (r Request) isOwnServer() bool {
+	p := r.Pinned
+	return p.Source.Command == "mcpgate" && len(p.Inputs.Args) > 0 && p.Inputs.Args[0] == "serve" &&
+		len(p.Inputs.Env) == 0 && p.Inputs.EnvFile == "" && p.Inputs.Cwd == "" && !p.Confine.On() && r.Confine != Forced
+}
+
 // environ returns those of this process's variables that keep accepts.
 func environ(keep func(upperName string) bool) []string {
 	return slices.DeleteFunc(os.Environ(), func(pair string) bool {

@@ -123,6 +123,9 @@ func (v *variables) process(ctx context.Context) (mcp.Target, error) {
 		target.Env = environ(forEngine)
 		argv, err = v.container(names)
 	default:
+		if v.isOwnServer() {
+			target.Env = os.Environ()
+		}
 		argv, err = v.expandAll([]string{p.Source.Command})
 	}
 	if err != nil {
