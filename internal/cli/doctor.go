@@ -87,6 +87,11 @@ func (a *app) printDiagnosis(d *doctor.Diagnosis) error {
 		runtimes = append(runtimes, either(r.Available, "", "no ")+r.Name)
 	}
 	a.printf("runtimes: %s", strings.Join(runtimes, ", "))
+	if c := d.CrossClient; c != nil && c.Consistent {
+		a.printf("drift: none between %d clients", c.ClientCount)
+	} else if c != nil {
+		a.printf("drift: the clients differ on %s; see 'mcpgate sync' and 'mcpgate sync --global'", text.Count(len(c.Drift), "server"))
+	}
 	if d.Receipts != nil {
 		a.printf("receipts: %s", either(d.Receipts.Waiting, "some wait, unsealed, for your next commit", "none waiting"))
 	}

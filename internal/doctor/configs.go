@@ -54,14 +54,14 @@ func (cs configs) started() []*clients.Entry {
 func personal(e *clients.Entry) bool { return filepath.IsAbs(e.Config.File) }
 
 func (e *exam) readConfigs(p *project.Project) error {
-	all, err := clients.ReadUser()
-	e.unreadable(err)
+	all, err := clients.ReadEachUser()
+	if err != nil {
+		return err
+	}
 	if !p.Global {
-		own, err := clients.Read(p.Files())
-		e.unreadable(err)
 		// In the home folder, a project's config is the user's.
-		all = append(slices.DeleteFunc(own, func(c *clients.Config) bool {
-			return !c.Exists || slices.ContainsFunc(all, func(user *clients.Config) bool {
+		all = append(slices.DeleteFunc(clients.ReadEach(p.Files()), func(c *clients.Config) bool {
+			return !c.Exists && c.Err == nil || slices.ContainsFunc(all, func(user *clients.Config) bool {
 				return user.Exists && safefile.Resolve(user.File) == safefile.Resolve(filepath.Join(p.Root, c.File))
 			})
 		}), all...)
@@ -79,14 +79,20 @@ func (e *exam) examineClient(client *clients.Client) Client {
 		if !slices.Contains(config.Clients, client) {
 			continue
 		}
-		sum.Exists = sum.Exists || config.Exists
-		if err := config.Unloadable(); err != nil {
+		sum.Exists = sum.Exists || config.Exists || config.Err != nil
+		err := config.Err
+		if err == nil {
+			err = config.Unloadable()
+		}
+		if err != nil {
 			sum.Malformed = true
 			e.fail(fromError(malformedConfig, err, "correct the file"))
 		}
 		for _, entry := range config.Entries {
 			if entry.Ignored != "" {
 				e.warn(Problem{ignoredEntry, fmt.Sprintf("%s: entry %q is not read: %s", entry.Span, entry.Name, entry.Ignored), "move it there, or delete it"})
+			} else if entry.Command == "" && entry.URL == "" {
+				e.warn(Problem{ignoredEntry, fmt.Sprintf("%s: entry %q has neither a command nor a URL", entry.Span, entry.Name), "give it one, or delete it"})
 			} else if !entry.Parked {
 				sum.ServerCount++
 				if state := project.GuardStateOf(entry); state != project.GuardNone && state != project.GuardForeign {

@@ -1,7 +1,7 @@
 // Package doctor finds out why a user's servers or hooks do not work on this machine.
 //
 // It starts only the servers that 'mcpgate run' would start, and runs only the hook commands that
-// 'mcpgate hooks install' would write, so it is as safe on a stranger's branch as a client is.
+// 'mcpgate hooks install' would write, so a stranger's branch can make it run nothing that 'run' would not.
 // It installs nothing, and changes no file of a project or a client.
 package doctor
 
@@ -101,11 +101,11 @@ func Diagnose(ctx context.Context, p *project.Project, opts Options) (*Diagnosis
 	}
 	e.checkRuntimes()
 	e.checkSecrets(p)
-	e.checkDrift(p)
 	for _, stack := range stacks {
 		e.checkServers(ctx, stack)
 	}
 	e.listOtherServers()
+	e.checkDrift(stacks)
 	if !p.Global && isProject(p) {
 		if err := e.checkHooks(ctx, p); err != nil {
 			return nil, err
