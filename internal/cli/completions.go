@@ -2,12 +2,15 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/project"
+	"github.com/mcpgate/mcpgate/internal/registry"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/lock"
 	"github.com/mcpgate/mcpgate/policy"
@@ -70,6 +73,8 @@ func (a *app) completeArgument(cmd *cobra.Command, args []string, typed string) 
 	switch kinds := argumentKinds(cmd.Use, len(args)); {
 	case slices.Contains(kinds, "NAME") && cmd.Parent().Name() == string(underSecrets) && len(args) > 0:
 		return offer(a.variableNames(cmd, args[0]), typed)
+	case len(args) == 0 && cmd.Parent() == cmd.Root() && slices.Contains([]string{"install", "info", "why"}, cmd.Name()):
+		return offer(append(a.serverNames(cmd), listedNames(typed)...), typed)
 	case slices.Contains(kinds, "NAME") || slices.Contains(kinds, "SERVER"):
 		return offer(slices.DeleteFunc(a.serverNames(cmd), func(name string) bool { return slices.Contains(args, name) }), typed)
 	case slices.ContainsFunc(kinds, func(kind string) bool { return slices.Contains([]string{"PATH", "FILE", "COMMAND", "ARG"}, kind) }):
@@ -131,9 +136,14 @@ func (a *app) completedManifest(cmd *cobra.Command) *lock.Manifest {
 	return &lock.Manifest{}
 }
 
-// serverNames gives the guard's commands the names in the clients' configs too, since those need no manifest.
+// serverNames returns the manifest's names and the aliases. It gives the guard's commands the names in the
+// clients' configs too, since those need no manifest.
 func (a *app) serverNames(cmd *cobra.Command) []string {
 	names := a.completedManifest(cmd).Names()
+	// Clients call 'run' with the name itself.
+	if aliases, err := home.Aliases(); err == nil && cmd.Name() != "run" && cmd.Name() != "alias" {
+		names = slices.AppendSeq(names, maps.Keys(aliases))
+	}
 	if cmd.Parent().Name() != string(underGuard) {
 		return names
 	}
@@ -141,6 +151,18 @@ func (a *app) serverNames(cmd *cobra.Command) []string {
 		for _, entry := range status.Entries {
 			names = append(names, entry.Name)
 		}
+	}
+	return names
+}
+
+// listedNames returns the names in the copy of the registry's list that 'search' keeps. There are
+// thousands, so it waits for a first letter.
+func listedNames(typed string) (names []string) {
+	if typed == "" {
+		return nil
+	}
+	for _, server := range registry.LoadCatalogue().Servers {
+		names = append(names, server.Name)
 	}
 	return names
 }

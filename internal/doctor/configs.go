@@ -108,6 +108,9 @@ func (e *exam) examineClient(client *clients.Client) Client {
 var runtimes = []struct{ name, from string }{{"npx", "Node.js"}, {"uvx", "uv"}, {"docker", "Docker"}}
 
 func onPath(program string) bool {
+	if !filepath.IsAbs(program) {
+		return project.OnClientsPath(program) != ""
+	}
 	_, err := exec.LookPath(program)
 	return err == nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/mcpgate/mcpgate/internal/clients"
 	"github.com/mcpgate/mcpgate/internal/enforce"
 	"github.com/mcpgate/mcpgate/internal/home"
+	"github.com/mcpgate/mcpgate/internal/project"
 	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/lock"
@@ -55,7 +56,8 @@ func proveDenial(ctx context.Context, host clients.HookHost, style clients.HookS
 	defer cancel()
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = dir, strings.NewReader(eventOf(hooks.Client(host.ID), dir)), time.Second
-	cmd.Env = append(cmd.Environ(), "CLAUDE_PROJECT_DIR="+dir, "GEMINI_PROJECT_DIR="+dir)
+	cmd.Env = append(cmd.Environ(), "CLAUDE_PROJECT_DIR="+dir, "GEMINI_PROJECT_DIR="+dir,
+		"PATH="+project.ClientsPath())
 	out, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		return fmt.Errorf("%w: %w\nhint: put %s on PATH", errCannotTry, err, words[0])
@@ -68,8 +70,8 @@ func proveDenial(ctx context.Context, host clients.HookHost, style clients.HookS
 	if denied {
 		what = "stops calls without asking the policy"
 	}
-	program, err := exec.LookPath("mcpgate")
-	if err != nil {
+	program := project.OnClientsPath("mcpgate")
+	if program == "" {
 		return fmt.Errorf("the hook %s, since mcpgate is not on PATH\nhint: put its folder on the PATH that the client has", what)
 	}
 	return fmt.Errorf("the hook %s (%s, output %q)\nhint: it runs %s: check that this is a working mcpgate",

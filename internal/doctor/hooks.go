@@ -112,6 +112,8 @@ func (h hookExam) checkClient(ctx context.Context, host clients.HookHost, wanted
 	}
 	installed := slices.DeleteFunc(slices.Clone(entries), func(entry Hook) bool { return entry.State != Installed })
 	switch own := entries[len(entries)-1]; {
+	case !wanted && !h.lists(host):
+		// Many people have a client that they never start in this project.
 	case own.State == Missing && !wanted:
 		h.warn(Problem{hookMissing, host.ID + " has no hook here, so the policy does not judge its own tools", "run 'mcpgate hooks install --client " + host.ID + "'"})
 	case own.State == Missing && own.Scope == OfUser:
@@ -124,6 +126,11 @@ func (h hookExam) checkClient(ctx context.Context, host clients.HookHost, wanted
 		}
 		h.fail(Problem{hookUntrusted, host.ID + " does not run mcpgate's hook, since you have not trusted it as it is now", fix})
 	}
+}
+
+// lists reports whether the manifest is for one of the host's clients. One that names none is for all.
+func (h hookExam) lists(host clients.HookHost) bool {
+	return h.manifest.Clients == nil || slices.ContainsFunc(callersOf(host), func(c hooks.Client) bool { return slices.Contains(h.manifest.Clients, string(c)) })
 }
 
 // checkEntry takes a missing entry for a fault only if it is wanted.

@@ -20,16 +20,24 @@ func ClientsPath() string {
 	return strings.Join(dirs, string(os.PathListSeparator))
 }
 
-// findSelf returns the mcpgate that clients will find on PATH, which is often a link that outlasts
-// an upgrade. If there is none, it returns this one.
-func findSelf() (program string, onPath bool, err error) {
+// OnClientsPath returns the program of that name in [ClientsPath], or "".
+func OnClientsPath(name string) string {
 	for _, dir := range filepath.SplitList(ClientsPath()) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
-		if program, err := exec.LookPath(filepath.Join(dir, "mcpgate")); err == nil {
-			return program, true, nil
+		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return program
 		}
+	}
+	return ""
+}
+
+// findSelf returns the mcpgate that clients will find on PATH, which is often a link that outlasts
+// an upgrade. If there is none, it returns this one.
+func findSelf() (program string, onPath bool, err error) {
+	if program = OnClientsPath("mcpgate"); program != "" {
+		return program, true, nil
 	}
 	program, err = os.Executable()
 	return program, false, err
