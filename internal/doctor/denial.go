@@ -36,9 +36,9 @@ func proveDenial(ctx context.Context, host clients.HookHost, style clients.HookS
 	if err != nil {
 		return fmt.Errorf("%w: %w\nhint: set TMPDIR to a folder that you can write to", errCannotTry, err)
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	if state, err := home.Project(dir); err == nil {
-		defer os.RemoveAll(state)
+		defer func() { _ = os.RemoveAll(state) }()
 	}
 	reason := rand.Text()
 	if err := safefile.Apply(dir, []safefile.Change{
