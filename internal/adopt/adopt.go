@@ -196,6 +196,9 @@ func replaceFolder(s, folder, with string) string {
 
 // validate refuses whatever the manifest's own reader would.
 func (c *candidate) validate() {
+	if c.problem != "" {
+		return
+	}
 	server := &lock.Server{Source: c.source, Setup: lock.Setup{Inputs: c.inputs}}
 	data, err := (&lock.Manifest{Version: lock.ManifestVersion, Servers: map[string]*lock.Server{"x": server}}).Marshal()
 	if err == nil {

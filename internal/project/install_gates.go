@@ -125,6 +125,9 @@ func (in *installer) checkLocked() error {
 				causes = o.Warnings
 			}
 		}
+		if in.Global && entry.RegistryType == lock.Command {
+			causes = append(causes, "a personal server starts in any folder, so its paths must be absolute")
+		}
 		return fmt.Errorf("%s: %s\n  %s\nhint: give what it lacks with --env, --header or arguments after --; --skip-health-check installs it as it is",
 			in.name, entry.NotCaptured, strings.ReplaceAll(strings.Join(causes, "\n"), "\n", "\n  "))
 	}

@@ -38,7 +38,7 @@ func (o InstallOptions) kind() (lock.Kind, string) {
 
 // launch returns what the options start. For a name in the MCP Registry that is only the inputs.
 func (o InstallOptions) launch() (clients.Launch, error) {
-	l := clients.Launch{Args: o.Args, Env: map[string]string{}, Headers: map[string]string{}, Transport: o.Transport}
+	l := clients.Launch{Args: o.Args, Env: map[string]string{}, Headers: map[string]string{}}
 	// What was typed is not repeated: it may be a secret in the wrong place.
 	for _, pair := range o.Env {
 		name, value, fixed := strings.Cut(pair, "=")
@@ -96,7 +96,7 @@ func (p *Project) declaration(o InstallOptions) (name string, server *lock.Serve
 	}
 	if kind == lock.Registry {
 		_, version, _ := strings.Cut(target, "@")
-		server.Version, server.As, server.Transport = cmp.Or(version, lock.Latest), o.Name, o.Transport
+		server.Version, server.As = cmp.Or(version, lock.Latest), o.Name
 	} else if kind != lock.Command && server.Kind() != kind {
 		return "", nil, nil, fmt.Errorf("%q is not the name of a package or an image\nhint: to start it as it is, put its command after --", detect.Redact(target))
 	}
@@ -106,7 +106,7 @@ func (p *Project) declaration(o InstallOptions) (name string, server *lock.Serve
 		env.Secret = env.Secret || values[variable] != ""
 		server.Env[variable] = env
 	}
-	server.Bin, server.Confine = cmp.Or(o.Bin, server.Bin), o.Confine
+	server.Bin, server.Confine, server.Transport = cmp.Or(o.Bin, server.Bin), o.Confine, o.Transport
 	return name, server, values, nil
 }
 

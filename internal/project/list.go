@@ -120,12 +120,20 @@ func (l *lister) add(e *clients.Entry, scope Scope, stack lock.Stack) {
 	}
 	_, row.Guard = stateOf(e)
 	if server, _, _ := e.Guards(); stack.Entry(server) != nil {
-		row.Starts = change.Release(stack.Entry(server))
+		row.Starts = release(stack, server, row.Client)
 	} else {
 		row.Starts = e.Line()
 	}
 	row.Entry = e.Masked()
 	l.Servers = append(l.Servers, row)
+}
+
+// release names what a locked server starts. A command's program alone says little.
+func release(stack lock.Stack, name, client string) string {
+	if s := stack.Manifest.Servers[name]; s != nil && s.Command != "" {
+		return (&clients.Entry{Launch: clients.Launch{Command: s.Command, Args: s.For(client).Args}}).Line()
+	}
+	return change.Release(stack.Entry(name))
 }
 
 func unlistable(e *clients.Entry) error {
@@ -148,7 +156,7 @@ func (l *lister) addDisabled(c *clients.Config, client string, scope Scope, stac
 			slices.ContainsFunc(l.Servers, func(r ListRow) bool { return r.Scope == scope && r.Client == client && r.Name == row.Name }) {
 			continue
 		}
-		row.Starts = change.Release(stack.Entry(name))
+		row.Starts = release(stack, name, client)
 		l.Servers = append(l.Servers, row)
 	}
 }

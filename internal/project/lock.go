@@ -34,6 +34,8 @@ type LockOptions struct {
 	fixes map[string]*fix
 	// only, if set, names the servers to lock. The others keep their entries, as does one that fails.
 	only []string
+	// keepSurfaces leaves a local command's as it is, like any other server's.
+	keepSurfaces bool
 	// beforeStart may refuse a server before it is started, or add to given, the values of its variables.
 	beforeStart func(*lockJob, *trust.Subject) error
 	given       map[string]string

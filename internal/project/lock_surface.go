@@ -97,7 +97,7 @@ func (j *lockJob) wanted(client string) bool {
 func (j *lockJob) surface(ctx context.Context, client string) (sighting, error) {
 	kind := j.entry.RegistryType
 	old, applies := j.locked(client)
-	if old.data != nil && kind != lock.Command && !j.updating() {
+	if old.data != nil && (kind != lock.Command || j.keepSurfaces) && !j.updating() {
 		return old, nil
 	}
 	// What this machine cannot do must not undo what another did, nor reword it.

@@ -133,7 +133,7 @@ func (p *Project) Switch(ctx context.Context, name, client string, on bool, opts
 	}
 	if t.starts = managed && on; t.starts {
 		// It may never have been started, and the policy may have changed since.
-		locked, err := t.lock(ctx, LockOptions{})
+		locked, err := t.lock(ctx, LockOptions{keepSurfaces: true})
 		if err == nil {
 			err = locked.Err()
 		}
