@@ -35,7 +35,8 @@ archives:
 
 nfpms:
   - formats: [deb]
-    file_name_template: "{{ .ConventionalFileName }}"
+    # Debian would put a ~ in a prerelease's name, which GitHub changes, and then the checksum would not find it.
+    file_name_template: "mcpgate_{{ .Version }}_{{ .Arch }}"
     description: Declare, lock and enforce what AI agents may use and do in a repository
     homepage: https://github.com/mcpgate/mcpgate
     maintainer: The mcpgate project
