@@ -28,6 +28,8 @@ type Place struct {
 	// MoveLiterals takes literal secrets out of the entries, into [Plan.Secrets]. MoveMCPM does that
 	// only for references to mcpm's store.
 	MoveLiterals, MoveMCPM bool
+	// Policy is the project's Cedar file or folder, if it has one.
+	Policy string
 	// Whole keeps the launch of an unmanaged server in the manifest, and the values of secrets nowhere.
 	Whole bool
 }
@@ -104,22 +106,32 @@ func (c *candidate) local(at Place) {
 	for name, value := range e.Env {
 		c.setEnv(name, value)
 	}
-	words := c.unguard(append(c.splitCommand(e.Command), e.Args...))
-
-	// The wrappers go only if what they hold can be pinned. A program may need its shell.
-	inner := *c
-	inner.inputs.Env, inner.notes = maps.Clone(c.inputs.Env), slices.Clone(c.notes)
-	innerWords := inner.unwrap(words)
-	if inner.runner(innerWords, at.Files) {
-		*c = inner
-	} else {
-		c.label = inner.label
-		c.command(words, innerWords)
-	}
+	words := c.unguard(append(c.splitCommand(e.Command, at.Files), e.Args...))
+	c.start(words, at)
 	if _, _, guarded := e.Guards(); guarded {
 		c.refuse("its entry starts mcpgate, and the manifest that defined it is gone")
 	}
 	c.relocate(at)
+}
+
+// start fills in the source that words start.
+func (c *candidate) start(words []string, at Place) {
+	// The wrappers go only if what they hold can be pinned. A program may need its shell.
+	inner := *c
+	inner.inputs.Env, inner.notes = maps.Clone(c.inputs.Env), slices.Clone(c.notes)
+	innerWords := inner.unwrap(words)
+	switch server, proxied := inner.unproxy(innerWords, at); {
+	case proxied && inner.problem == "":
+		*c = inner
+		c.start(server, at)
+	case inner.runner(innerWords, at.Files):
+		*c = inner
+	default:
+		if c.label = inner.label; proxied {
+			*c = inner
+		}
+		c.command(words, innerWords)
+	}
 }
 
 // command keeps words as they are. inner is what their wrappers start.

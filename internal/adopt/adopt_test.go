@@ -34,7 +34,7 @@ func adopt(t rapid.TB, f lock.Files) *Plan {
 		t.Fatal(err)
 	}
 	empty := &lock.Manifest{Version: lock.ManifestVersion, Servers: map[string]*lock.Server{}}
-	plan, err := Into(lock.Stack{Manifest: empty}, configs, Place{Files: f, Root: "/home/me/shop", Home: "/home/me"})
+	plan, err := Into(lock.Stack{Manifest: empty}, configs, Place{Files: f, Root: "/home/me/shop", Home: "/home/me", Policy: lock.PolicyName})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,6 +98,10 @@ func TestCommandLines(t *testing.T) {
 		"npx  -p  a@1  -p  b  --  c  d":              "{npm: a, version: 1, bin: c, with: [b], args: [d]}",
 		"npm  --yes  exec  a  --  --x":               "{npm: a, args: [--x]}",
 		"pnpm  --silent  --package=a  dlx  b":        "{npm: a, bin: b}",
+		"npm  exec  a  --yes  b  --  --c":            "{npm: a, args: [b, --c]}",
+		"npm  exec  --  a  --b  --  c":               "{npm: a, args: [--b, --, c]}",
+		"npm  exec  a  --package=b":                  "{unmanaged: npm is given --package, which a manifest cannot hold}",
+		"pnpm  dlx  -c  a":                           "{unmanaged: pnpm is given -c, which a manifest cannot hold}",
 		"npx  tsx  main.ts":                          "{npm: tsx, args: [main.ts]}",
 		"npx  mine  mcp":                             "{command: npx, args: [mine, mcp]}",
 		"npx  --no-install  a":                       "{command: npx, args: [--no-install, a]}",
@@ -122,6 +126,11 @@ func TestCommandLines(t *testing.T) {
 
 		"cmd  /d  /c  npx a %APPDATA%":                      "{npm: a, args: [${APPDATA}]}",
 		"cmd  /c  cd x && npx a":                            "{command: cmd, args: [/c, cd x && npx a]}",
+		"cmd  /c  npx a|b":                                  "{command: cmd, args: [/c, npx a|b]}",
+		`cmd  /s  /c  "npx a"`:                              "{npm: a}",
+		`cmd  /c  npx a "b&c"`:                              "{npm: a, args: [b&c]}",
+		"env  -  A=b  uvx  a":                               "{pypi: a, env: {A: b}}",
+		"./my tools/a  b":                                   "{command: ./my tools/a, args: [b]}",
 		"/usr/bin/env  A=b  uvx  a":                         "{pypi: a, env: {A: b}}",
 		`sh  -c  A=b exec npx a "$U/x" ~/y $PWD 'q r' s\ t`: "{npm: a, args: [${U}/x, ${userHome}/y, ${workspaceFolder}, q r, s t], env: {A: b}}",
 		"sh  -c  npx a $(cat k)":                            "{unmanaged: its script computes an argument}",
@@ -131,12 +140,33 @@ func TestCommandLines(t *testing.T) {
 
 		"mcpm  guard  run  --inner  --server-name  x  --orig-hash  0  --  npx  a":         "{npm: a}",
 		"/bin/node  /m/dist/index.js  guard  run  --inner  --orig-hash  0  --  uvx  a  b": "{pypi: a, args: [b]}",
+		"npx  protect-mcp@1  --cedar  .  --enforce  --  npx  a  b":                        "{npm: a, args: [b]}",
+		"protect-mcp  --  node  a.js":                                                     "{command: node, args: [a.js]}",
+		"npx  protect-mcp  --cedar  cedar  --  npx  a":                                    "{unmanaged: protect-mcp guards it with a policy that is not the projects}",
+		"protect-mcp  --policy  p.json  --  node  a.js":                                   "{unmanaged: protect-mcp guards it with a JSON policy}",
 		"mcpgate  run  x  --pin  sha256:0":                                                "{unmanaged: its entry starts mcpgate, and the manifest that defined it is gone}",
 	} {
-		f := files{".mcp.json": entry(strings.Split(line, "  ")), "package.json": `{"devDependencies": {"mine": "1"}}`}
+		f := files{".mcp.json": entry(strings.Split(line, "  ")), "package.json": `{"devDependencies": {"mine": "1"}}`, "my tools/a": ""}
 		if got := oneLine(t, adopt(t, f).Manifest.Servers["x"]); got != want {
 			t.Errorf("%s\ngot  %s\nwant %s", line, got, want)
 		}
+	}
+}
+
+func TestAVariableInAnImageKeepsItsColons(t *testing.T) {
+	for reference, want := range map[string][2]string{
+		"${I:-a/b:1}": {"${I:-a/b:1}", ""}, "${R:-h:1}/a:${T:-2}": {"${R:-h:1}/a", "${T:-2}"}, "a:1@sha256:0": {"a", "1@sha256:0"},
+	} {
+		if image, version := splitImage(reference); [2]string{image, version} != want {
+			t.Errorf("%s: %s, %s", reference, image, version)
+		}
+	}
+}
+
+func TestGeminisServerCommandIsSeen(t *testing.T) {
+	plan := adopt(t, files{".gemini/settings.json": `{"mcp": {"serverCommand": "npx a"}}`})
+	if s := plan.Manifest.Servers["serverCommand"]; s == nil || s.Unmanaged == "" || plan.Found[0].Package != "a" {
+		t.Errorf("%+v, %+v", s, plan.Found)
 	}
 }
 

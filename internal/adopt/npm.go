@@ -14,6 +14,8 @@ func npmTakesValue(name string) bool {
 		--dir -C --cwd --filter --reporter --allow-build --scope --omit --include --min-release-age`)
 }
 
+func pnpmTakesValue(name string) bool { return npmTakesValue(name) && !among(name, "-c -w") }
+
 // npmHarmless options change nothing that a lock does not settle anyway.
 const npmHarmless = `--yes -y --quiet -q --silent -s --verbose --loglevel --reporter --cache --prefer-online --prefer-offline --ignore-scripts
 	--ignore-existing --no-audit --no-fund --no-update-notifier --no-progress --audit --fund --update-notifier --progress --no-color`
@@ -31,16 +33,33 @@ func (c *candidate) npm(r *call, files lock.Files) bool {
 	if localOnly || version == "" && among(r.runner, "npx npm bunx bun") && installedIn(files, name) {
 		return false
 	}
+	if r.runner == "npm" {
+		r.takeLateOptions()
+	}
 	for _, o := range r.options {
 		if !among(o.name, npmHarmless) {
 			c.refuseOption(r.runner, o)
 		}
 	}
-	if i := slices.Index(r.args, "--"); i >= 0 && r.runner == "npm" {
-		r.args = slices.Delete(slices.Clone(r.args), i, i+1)
-	}
 	c.source.NPM, c.source.Bin, c.source.With, c.inputs.Args = name, r.bin, r.more, r.args
 	return true
+}
+
+// takeLateOptions reads on to the "--", since npm, unlike npx, keeps for itself the options after the package.
+func (r *call) takeLateOptions() {
+	if r.ended {
+		return
+	}
+	end := slices.Index(append(slices.Clip(r.args), "--"), "--")
+	var args []string
+	for rest := r.args[:end]; len(rest) > 0; {
+		var late []option
+		if late, rest = scanOptions(rest, npmTakesValue); len(rest) > 0 {
+			args, rest = append(args, rest[0]), rest[1:]
+		}
+		r.options = append(r.options, late...)
+	}
+	r.args = append(args, r.args[min(end+1, len(r.args)):]...)
 }
 
 // installedIn reports whether the project depends on a package, or has a program, of that name.

@@ -28,10 +28,7 @@ func (c *candidate) container(words []string) bool {
 	if !ok || len(rest) == 0 {
 		return false
 	}
-	image, version := lock.SplitImage(rest[0])
-	if before, after, found := strings.Cut(rest[0], ":${"); found {
-		image, version = before, "${"+after // the variable may have a colon of its own
-	}
+	image, version := splitImage(rest[0])
 	c.labelPackage(lock.OCI, image, version)
 	for _, o := range global {
 		c.refuseOption(engine, o)
@@ -57,4 +54,13 @@ func (c *candidate) container(words []string) bool {
 	}
 	c.source.OCI, c.inputs.Args = image, rest[1:]
 	return true
+}
+
+// splitImage is [lock.SplitImage] for a reference whose variables may have colons of their own.
+func splitImage(reference string) (image, version string) {
+	plain, _ := lock.ParseTemplate(reference).Expand(func(p lock.Part) (string, error) { return strings.Repeat("x", len(p.String())), nil })
+	if image, _ = lock.SplitImage(plain); len(plain) != len(reference) {
+		return lock.SplitImage(reference)
+	}
+	return reference[:len(image)], strings.TrimLeft(reference[len(image):], ":@")
 }

@@ -18,6 +18,8 @@ type call struct {
 	// bin is the program, where an option named the package.
 	bin  string
 	args []string
+	// ended is set if a "--" came before the package.
+	ended bool
 }
 
 // parseCall reads words if they start a package through a runner, and otherwise returns nil.
@@ -26,11 +28,13 @@ func parseCall(words []string) *call {
 	takesValue, naming := npmTakesValue, "--package -p"
 	var subcommand []string
 	switch r.runner {
-	case "npx", "bunx", "pnpx":
+	case "npx", "bunx":
+	case "pnpx":
+		takesValue = pnpmTakesValue
 	case "npm":
 		subcommand = []string{"exec x"}
 	case "pnpm", "yarn":
-		subcommand = []string{"dlx"}
+		takesValue, subcommand = pnpmTakesValue, []string{"dlx"}
 	case "bun":
 		subcommand = []string{"x"}
 	case "uvx", "uv", "pipx":
@@ -43,6 +47,7 @@ func parseCall(words []string) *call {
 	if !ok {
 		return nil
 	}
+	r.ended = words[len(words)-len(rest)-1] == "--"
 	var named []string
 	for _, o := range options {
 		if among(o.name, naming) {

@@ -1,6 +1,8 @@
 package adopt
 
 import (
+	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,10 +15,10 @@ import (
 )
 
 // splitCommand returns the words of a command that was written as one string.
-func (c *candidate) splitCommand(command string) []string {
+func (c *candidate) splitCommand(command string, files lock.Files) []string {
 	command = strings.TrimSpace(command)
 	absolute := strings.HasPrefix(command, "/") || strings.HasPrefix(command, `\\`) || len(command) > 2 && command[1] == ':'
-	if absolute || command == "" {
+	if absolute || command == "" || isFile(files, command) {
 		return []string{command}
 	}
 	words := splitWords(command)
@@ -24,6 +26,16 @@ func (c *candidate) splitCommand(command string) []string {
 		c.refuse("its command is a shell script, with no shell named to run it")
 	}
 	return words
+}
+
+// isFile reports whether a command with a space in it is, as a whole, a file of the project.
+func isFile(files lock.Files, command string) bool {
+	name := path.Clean(strings.TrimPrefix(command, workspaceFolder+"/"))
+	if files == nil || !strings.Contains(name, " ") || !fs.ValidPath(name) {
+		return false
+	}
+	_, err := files.ReadFile(name)
+	return err == nil
 }
 
 func isOperator(word string) bool { return among(word, "& && | || ; < > >> 2> 2>&1 2>nul") }
@@ -104,10 +116,18 @@ func insideCmd(args []string) []string {
 	for len(args) > 0 && among(strings.ToLower(args[0]), "/d /s /q") {
 		args = args[1:]
 	}
-	if len(args) < 2 || !among(strings.ToLower(args[0]), "/c /k") {
+	if len(args) < 2 || !among(strings.ToLower(args[0]), "/c /k //c") {
 		return nil
 	}
 	words := slices.Clone(args[1:])
+	if line := words[0]; len(words) == 1 && strings.Count(line, `"`) == 2 && line[0] == '"' && line[len(line)-1] == '"' && !strings.Contains(line, `\`) {
+		words[0] = line[1 : len(line)-1] // cmd drops the quotes around a whole line
+	}
+	for i, piece := range strings.Split(words[0], `"`) {
+		if unquoted := i%2 == 0; unquoted && strings.ContainsAny(piece, "&|") {
+			return nil
+		}
+	}
 	if len(words) == 1 || !strings.Contains(words[0], `:\`) {
 		words = append(splitWords(words[0]), words[1:]...)
 	}
@@ -131,6 +151,9 @@ func (c *candidate) insideEnv(args []string) []string {
 		case !among(o.name, "-i --ignore-environment"):
 			c.refuseOption("env", o)
 		}
+	}
+	if len(words) > 0 && words[0] == "-" { // the old spelling of -i
+		words = words[1:]
 	}
 	for ; len(words) > 0; words = words[1:] {
 		name, value, found := strings.Cut(words[0], "=")

@@ -147,6 +147,11 @@ func (c *Config) load(readFile func(string) ([]byte, error)) error {
 					c.Entries = append(c.Entries, c.entry(n, group.Key))
 				}
 			}
+		case group.Key == "mcp" && !empty(group.Get("serverCommand")):
+			line := group.Get("serverCommand")
+			e := c.entry(line, group.Key)
+			e.Command, e.Ignored = e.template(line), "Gemini CLI starts it from mcp.serverCommand, where no entry can be written"
+			c.Entries = append(c.Entries, e)
 		case group.Key == "projects" && filepath.Base(c.File) == ".claude.json":
 			c.loadLocal(group)
 		case strings.HasSuffix(c.File, "mcp.json") && launches(group) && len(c.Entries) < maxEntries:

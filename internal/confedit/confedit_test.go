@@ -82,6 +82,8 @@ func TestFaults(t *testing.T) {
 		{"a.json", "{\"a\": [\n", "a.json:1:8: broken JSON: the file ends too early"},
 		{"a.json", `{"a": "C:\hush"}`, "a.json:1:10: broken JSON"},
 		{"a.json", `{"a": hush}`, "a.json:1:7: broken JSON"},
+		{"a.json", "{// a\r\"b\": 1\n}", "a.json:1:6: this comment has a line end"},
+		{"a.json", "{// a\u2028\"b\": 1\n}", "a.json:1:6: this comment has a line end"},
 		{"a.json", "{,}", "a.json:1:2: broken JSON"},
 		{"a.json", "{}}", "a.json:1:3: broken JSON"},
 		{"a.json", "[]", "not a JSON object"},

@@ -12,6 +12,13 @@ const space = " \t\r\n"
 
 func (d *Doc) parseJSON() error {
 	plain := d.plainJSON()
+	// Some clients would read on from there, and start what the rest of the line holds.
+	for _, c := range d.comments {
+		comment := bytes.TrimSpace(d.data[c.start:c.end])
+		if i := bytes.IndexAny(comment, "\r\u2028\u2029"); i >= 0 && comment[1] == '/' {
+			return d.fault(c.start+i, "this comment has a line end that only some clients take for one", "save the file with LF or CRLF line ends")
+		}
+	}
 	if len(bytes.Trim(plain, space)) == 0 {
 		d.root = &Node{Kind: ObjectKind, form: implied}
 		return nil

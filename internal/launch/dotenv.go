@@ -12,7 +12,7 @@ import (
 // holds $ or \ arrives whole. A line that is anything else is skipped.
 func parseDotenv(data []byte) map[string]string {
 	values := map[string]string{}
-	for line := range strings.Lines(string(text.LF(data))) {
+	for line := range strings.FieldsFuncSeq(string(text.Decode(data)), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		name, value, found := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
 		if name = strings.TrimSpace(name); found && lock.IsVariableName(name) {
 			values[name] = dotenvValue(value)

@@ -16,7 +16,7 @@ import (
 )
 
 func TestDotenv(t *testing.T) {
-	got := parseDotenv([]byte("\ufeffA=1\r\n# B=2\nexport C = two words # why\nD=\"a # b\" # why\nE='it''s'\nF=a#b$C\\n\nG=\nnonsense\nH= # none\nI=\"open\n"))
+	got := parseDotenv([]byte("\ufeffA=1\r\n# B=2\nexport C = two words # why\nD=\"a # b\" # why\nE='it''s'\nF=a#b$C\\n\nG=\rnonsense\nH= # none\nI=\"open\n"))
 	want := map[string]string{"A": "1", "C": "two words", "D": "a # b", "E": "it''s", "F": `a#b$C\n`, "G": "", "H": "", "I": `"open`}
 	if !maps.Equal(got, want) {
 		t.Errorf("got %q", got)

@@ -50,6 +50,8 @@ type InitPlan struct {
 	Starter bool
 	// Policy is set if the starter policy is to be written.
 	Policy bool
+	// KeptPolicy is set if a new manifest names a policy that was there before.
+	KeptPolicy bool
 	// Gone names the servers that mcpm has recorded, and that no client has.
 	Gone []string
 
@@ -79,6 +81,11 @@ func (p *Project) PlanInit(opts InitOptions) (*InitPlan, error) {
 	}
 	m := stack.Manifest
 	plan.Starter, plan.lock = m.Doc == nil && configs.Present() == nil, stack.Lock
+	_, err = p.Files().ReadFile(lock.PolicyName)
+	hasPolicy := !errors.Is(err, fs.ErrNotExist)
+	if at.Policy = m.Policy.Cedar; hasPolicy {
+		at.Policy = cmp.Or(at.Policy, lock.PolicyName)
+	}
 	if plan.Plan, err = adopt.Into(stack, entriesOf(configs, opts.Client), at); err != nil {
 		return nil, err
 	}
@@ -86,8 +93,7 @@ func (p *Project) PlanInit(opts InitOptions) (*InitPlan, error) {
 		return plan, plan.readRecords(configs)
 	}
 	if m.Doc == nil && !opts.Import {
-		_, err = p.Files().ReadFile(lock.PolicyName)
-		plan.Policy = errors.Is(err, fs.ErrNotExist)
+		plan.Policy, plan.KeptPolicy = !hasPolicy, hasPolicy
 		// Once it is named, a policy that goes missing denies.
 		m.Policy.Cedar = lock.PolicyName
 	}
