@@ -30,7 +30,7 @@ var (
 		ID: "server-unmanaged", Level: Warning, OWASP: "MCP09",
 		Summary: "A server is declared, but not locked.",
 		Risk:    "Its client entries run whatever they say, and are not checked.",
-		Fix:     "give it a source that can be locked, remove its 'unmanaged' line, and run 'mcpgate up'",
+		Fix:     "remove the cause from the client's entry, and run 'mcpgate init --force'",
 	})
 	ServerUnguarded = define(Rule{
 		ID: "server-unguarded", Level: Warning, OWASP: "MCP09",

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/git"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -27,6 +28,7 @@ func checkClientEntries(p *Pass) error {
 		found, baseErr = p.Base.differences()
 		return found
 	})
+	leftOut := map[string]git.Ignorer{}
 	for _, d := range differences {
 		var f finding.Finding
 		switch server := p.Head.Manifest.Servers[d.Server]; d.Kind {
@@ -34,7 +36,16 @@ func checkClientEntries(p *Pass) error {
 			if server.Profiles != nil {
 				continue // 'up --profile' may have left it out
 			}
+			if _, asked := leftOut[d.File]; !asked {
+				leftOut[d.File] = p.leftOut(d.File)
+			}
 			f = finding.ClientEntryMissing.At(d.Span, "%s has no entry for %q", d.File, d.Server)
+			switch leftOut[d.File] {
+			case git.ByProject:
+				continue
+			case git.ByUser:
+				f = forceAdd(f, d.File)
+			}
 		case clients.Edited:
 			f = finding.ClientEntryEdited.At(d.Span, "entry %q differs from what the lock gives, in %q", d.Name, d.Field)
 		case clients.Disabled:

@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/evidence"
+	"github.com/mcpgate/mcpgate/internal/git"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
@@ -74,6 +75,8 @@ type Input struct {
 	// named files. Both are nil outside a repository.
 	Tracked func() (workspace.Snapshot, error)
 	History func(names ...string) iter.Seq2[workspace.Snapshot, error]
+	// Ignored says what keeps a file out of commits. It is nil outside a repository.
+	Ignored func(name string) git.Ignorer
 	Now     time.Time
 	// Approved says that a reviewer has accepted the change.
 	Approved bool

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/git"
 )
 
 func init() {
@@ -20,13 +21,23 @@ func hookEntries(p *Pass) error {
 		return err
 	}
 	for _, host := range hosts {
+		leftOut := p.leftOut(host.File)
+		if leftOut == git.ByProject {
+			if err := reportUncommitted(p, host); err != nil {
+				return err
+			}
+			continue
+		}
 		faults, err := host.HookFaults(p.Head.Files, clients.HookStyle{Required: p.Head.Manifest.Policy.RequireHook})
 		if err != nil {
 			return err
 		}
 		for _, fault := range faults {
 			f := finding.HookChanged.At(fault.Span, "%s", fault.Cause).About("", host.ID)
-			p.Report(f.Fixf("%s", cmp.Or(fault.Edit, f.Fix)))
+			if f = f.Fixf("%s", cmp.Or(fault.Edit, f.Fix)); leftOut == git.ByUser {
+				f = forceAdd(f, host.File)
+			}
+			p.Report(f)
 		}
 	}
 	if p.Base == nil {
@@ -43,4 +54,16 @@ func hookEntries(p *Pass) error {
 		}
 	}
 	return nil
+}
+
+// reportUncommitted keeps a change from taking a hook away by having its file ignored.
+func reportUncommitted(p *Pass, host clients.HookHost) error {
+	if p.Base == nil {
+		return nil
+	}
+	had, err := p.Base.has(host.File)
+	if had {
+		p.Report(finding.HookRemoved.At(finding.Span{File: clients.HookRecord}, "the hooks for %s are no longer committed", host.ID).About("", host.ID))
+	}
+	return err
 }

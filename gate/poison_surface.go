@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mcpgate/mcpgate/finding"
@@ -50,17 +51,36 @@ func checkSurfaceText(p *Pass) error {
 				continue
 			}
 			source := sync.OnceValue(func() *finding.Source { return finding.NewSource(file.Path, data) })
-			for _, f := range detect.Surface(data) {
-				reported := f.ForGate(server)
-				reported.Span = source().Span(f.Start, f.End)
-				p.Report(reported)
-			}
+			reportPoison(p, server, data, source)
 			if file.Path == lock.SurfacePath(server, "") {
 				reportSharedNames(p, server, data, source, offeredBy)
 			}
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// reportPoison gives one finding for each text, however many signatures it matches. Those that a waiver
+// names are reported apart, so that it excuses no other.
+func reportPoison(p *Pass, server string, surface []byte, source func() *finding.Source) {
+	report := func(f detect.Finding, others []string) {
+		reported := f.ForGate(server)
+		if reported.Span = source().Span(f.Start, f.End); others != nil {
+			reported.Message += " (and " + strings.Join(others, ", ") + ")"
+		}
+		p.Report(reported)
+	}
+	var open []detect.Finding
+	for _, f := range detect.Surface(surface) {
+		if p.Head.Manifest.Waives(f.ForGate(server), p.Now) {
+			report(f, nil)
+		} else {
+			open = append(open, f)
+		}
+	}
+	for f, others := range detect.ByText(open) {
+		report(f, others)
+	}
 }
 
 // reportSharedNames reports the server's tools that an earlier server offers too, and records the rest.

@@ -81,6 +81,8 @@ func (s Stack) Pinned(name, client string) (*Pinned, error) {
 		return nil, fmt.Errorf("server %q %w\nhint: remove its 'unmanaged' line from the manifest, and run 'mcpgate lock'", name, ErrUnmanaged)
 	case entry == nil:
 		return nil, fmt.Errorf("server %q %w\nhint: run 'mcpgate lock'", name, ErrNotLocked)
+	case s.Lock.Version == MCPMVersion:
+		return nil, fmt.Errorf("server %q is locked in mcpm's format\nhint: run 'mcpgate lock', which keeps its version", name)
 	case entry.Spec != server.Spec():
 		return nil, fmt.Errorf("server %q %w\nhint: run 'mcpgate lock'", name, ErrStale)
 	case entry.Satisfies(server) != nil || entry.Deps == "" && DepsPath(name, entry.RegistryType) != "":

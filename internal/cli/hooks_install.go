@@ -29,23 +29,26 @@ when mcpgate is missing and works from a subfolder too. All else in those files 
 		Example: "  mcpgate hooks install\n  mcpgate hooks install --client codex --dry-run",
 	}
 	cmd.Flags().StringSliceVar(&opts.Clients, "client", nil, "install for the client with this `ID`, not the manifest's clients")
-	return a.changesHooks(cmd, &opts, (*project.Project).InstallHooks)
+	return a.changesHooks(cmd, &opts, a.project, (*project.Project).InstallHooks)
 }
 
 func hooksUninstallCommand(a *app) *cobra.Command {
+	// A teammate who has pulled the project's removal still has hooks of their own, which fail closed.
 	return a.changesHooks(&cobra.Command{
 		Use:     "uninstall",
 		Short:   "Remove the agents' hooks and the git hook; the receipts stay",
 		Example: "  mcpgate hooks uninstall --dry-run",
-	}, &project.HooksOptions{}, (*project.Project).UninstallHooks)
+	}, &project.HooksOptions{}, a.projectOrFolder, (*project.Project).UninstallHooks)
 }
 
-func (a *app) changesHooks(cmd *cobra.Command, opts *project.HooksOptions, change func(*project.Project, context.Context, project.HooksOptions) (*project.HooksResult, error)) *cobra.Command {
+func (a *app) changesHooks(cmd *cobra.Command, opts *project.HooksOptions, find func(string) (*project.Project, error),
+	change func(*project.Project, context.Context, project.HooksOptions) (*project.HooksResult, error),
+) *cobra.Command {
 	cmd.Args = cobra.NoArgs
 	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "list the files that would change, and write nothing")
 	cmd.Flags().BoolP("yes", "y", false, "accepted for scripts; nothing is asked")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		p, err := a.project("")
+		p, err := find("")
 		if err != nil {
 			return err
 		}

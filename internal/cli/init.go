@@ -139,7 +139,9 @@ func (a *app) printInitPlan(plan *project.InitPlan) {
 	if plan.Policy {
 		writes += ", and a starter " + lock.PolicyName
 	}
-	a.printf("This writes %s.", writes)
+	if a.printf("This writes %s.", writes); plan.KeptPolicy {
+		a.printf("Your %s will judge every call; try one with 'mcpgate policy explain'.", lock.PolicyName)
+	}
 	if !plan.NoHooks {
 		a.printf("It installs the agents' hooks, for the project and for you, and a git hook (--no-hooks leaves them out).")
 	}
@@ -197,7 +199,8 @@ func (a *app) printInit(result *project.InitResult) {
 		warn("%s", warning)
 	}
 	for _, s := range result.Up.Servers {
-		if s.Problem != "" {
+		said := func(o project.Outcome) bool { return strings.Contains(strings.Join(o.Warnings, ""), s.Problem) }
+		if s.Problem != "" && !slices.ContainsFunc(result.Locked, said) {
 			warn("%s", s.Problem)
 		}
 	}
@@ -214,13 +217,16 @@ func (a *app) printInit(result *project.InitResult) {
 	if result.Hooks != nil {
 		a.printHooks(result.Hooks, false)
 	}
+	if result.Overlooked != nil {
+		warn("git ignores files that the project needs\nhint: run 'git add --force %s'", strings.Join(result.Overlooked, " "))
+	}
 	unmanaged := 0
 	for _, s := range result.Manifest.Servers {
 		if s.Unmanaged != "" {
 			unmanaged++
 		}
 	}
-	next := "Run 'mcpgate verify', review the diff with " + lock.SurfaceDir + "/, and commit."
+	next := "Run 'mcpgate verify', review the changes, and commit them."
 	if a.global {
 		next = "Restart your clients."
 	}

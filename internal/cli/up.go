@@ -133,9 +133,9 @@ func (a *app) printUp(result *project.UpResult, opts project.UpOptions) {
 		return
 	}
 	if opts.NoGuard {
-		a.progressf("These configs work without mcpgate. To remove the rest, run 'mcpgate hooks uninstall', and then delete")
-		a.progressf("mcpm.yaml, mcpm-lock.yaml, .mcpm/, protect.cedar, receipts/ and the CI step. Your keys, and the servers'")
-		a.progressf("installs and data, are under ~/.mcpm.")
+		a.progressf("These configs work without mcpgate. To remove the rest, delete mcpm.yaml, mcpm-lock.yaml, .mcpm/,")
+		a.progressf("protect.cedar, receipts/ and the CI step, and then run 'mcpgate hooks uninstall' in every clone.")
+		a.progressf("Your key, secrets and servers' data stay in ~/.mcpm, and your agents' inputs in .git/mcpgate.")
 	}
 	a.printf("%d installed, %d skipped, %d blocked, %d failed", count[project.Installed], count[project.Skipped], count[project.Blocked], count[project.Broken])
 }

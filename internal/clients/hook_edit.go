@@ -118,6 +118,23 @@ func removeIfEmpty(doc *confedit.Doc, path ...string) error {
 	return doc.Delete(path...)
 }
 
+// ProtectMCPHooks returns where a hook file calls protect-mcp, or the usual address of its server.
+func ProtectMCPHooks(file string, data []byte) (spans []finding.Span) {
+	doc, err := confedit.Parse(file, data)
+	if err != nil {
+		return nil // OpenCode's is a script
+	}
+	doc.Get("hooks").Walk(func(n *confedit.Node) {
+		runs := func(word string) bool {
+			return ProgramName(word) == "protect-mcp" || strings.HasPrefix(word, "protect-mcp@")
+		}
+		if n.Key == "command" && slices.ContainsFunc(strings.Fields(n.Scalar()), runs) || n.Key == "url" && strings.HasSuffix(n.Scalar(), ":9377/hook") {
+			spans = append(spans, doc.Span(n))
+		}
+	})
+	return spans
+}
+
 // A HookFault is a reason why a client would not run mcpgate's hook as it was installed.
 type HookFault struct {
 	Span  finding.Span

@@ -148,6 +148,9 @@ func (p *Project) planHooks(manifest *lock.Manifest, files lock.Files, only []st
 		for _, fault := range faults {
 			result.Advice = append(result.Advice, fmt.Sprintf("%s: %s; %s.", fault.Span, fault.Cause, fault.Edit))
 		}
+		for _, span := range clients.ProtectMCPHooks(host.File, data) {
+			result.Advice = append(result.Advice, fmt.Sprintf("%s: protect-mcp's hook still runs beside mcpgate's; remove it.", span))
+		}
 		if host.Todo != "" {
 			result.Advice = append(result.Advice, host.Todo+".")
 		}
@@ -201,8 +204,15 @@ func (p *Project) planUnhook() (*HooksResult, error) {
 	if err != nil {
 		return nil, err
 	}
+	at, err := p.userPlaces()
+	if err != nil {
+		return nil, err
+	}
 	result := &HooksResult{Changes: unmark}
 	for _, host := range clients.HookHosts() {
+		if host.UserFile(at.home, at.top) == filepath.Join(p.Root, host.File) {
+			continue // in the home folder it is the user's file, which other projects may need
+		}
 		data, err := orNone(p.Files().ReadFile(host.File))
 		if err == nil {
 			data, err = host.RemoveHooks(host.File, data)

@@ -126,7 +126,7 @@ func (p *Project) planUserUnhook() (changes []safefile.Change, advice []string, 
 		if err != nil {
 			return nil, nil, err
 		}
-		if !clients.HasHooks(old) || file == filepath.Join(p.Root, host.File) {
+		if !clients.HasHooks(old) {
 			continue
 		}
 		if other := neededElsewhere(file, at.note); other != "" {

@@ -23,6 +23,8 @@ type InitResult struct {
 	Hooks *HooksResult
 	// Written names the files that changed, but for those of the hooks.
 	Written []string
+	// Overlooked names those that must be committed, and that git ignores.
+	Overlooked []string
 }
 
 // WriteStarter writes the manifest of a plan that has no servers, and its empty lock.
@@ -104,7 +106,7 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 	if err := p.apply(files.Changes); err != nil {
 		return nil, err
 	}
-	if result.Hooks != nil {
+	if result.Overlooked = p.overlooked(ctx, files.Changes); result.Hooks != nil {
 		p.installGitHook(ctx, result.Hooks, false)
 	}
 	result.Up.Servers, err = p.activate(ctx, stack, up)

@@ -197,7 +197,7 @@ func (p *Project) planLock(ctx context.Context, files lock.Files, stack lock.Sta
 		}
 		result.Changes = append(result.Changes, safefile.Change{Path: lock.PathFor(p.Manifest), Data: data})
 	}
-	result.Changes = append(result.Changes, p.staleFiles(result.Lock, others)...)
+	result.Changes = slices.Concat(p.unignore(ctx, files, result.Changes), result.Changes, p.staleFiles(result.Lock, others))
 	return result, nil
 }
 

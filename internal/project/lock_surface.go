@@ -12,6 +12,7 @@ import (
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/deps"
 	"github.com/mcpgate/mcpgate/internal/detect"
+	"github.com/mcpgate/mcpgate/internal/frame"
 	"github.com/mcpgate/mcpgate/internal/launch"
 	"github.com/mcpgate/mcpgate/internal/mcp"
 	"github.com/mcpgate/mcpgate/internal/text"
@@ -57,6 +58,7 @@ func (j *lockJob) captureAll(ctx context.Context) error {
 		if seen.data != nil && j.intact(name, capture.Surface) == nil {
 			j.store(name, seen.data)
 			j.warnOfText(name, seen.data)
+			j.warnOfSchemas(seen.data)
 		}
 	}
 	return nil
@@ -65,12 +67,26 @@ func (j *lockJob) captureAll(ctx context.Context) error {
 // warnOfText shows what is suspicious in a surface that is about to be written, and so to be reviewed.
 func (j *lockJob) warnOfText(name string, data []byte) {
 	const most = 10
-	source, findings := finding.NewSource(name, data), detect.Surface(data)
-	for _, f := range findings[:min(len(findings), most)] {
-		j.warnf("%s: suspicious text (%s): %s", source.Span(f.Start, f.End), f.Signature, f.Excerpt)
+	source, count := finding.NewSource(name, data), 0
+	for f := range detect.ByText(detect.Surface(data)) {
+		if count++; count <= most {
+			j.warnf("%s: suspicious text (%s): %s", source.Span(f.Start, f.End), f.Signature, f.Excerpt)
+		}
 	}
-	if len(findings) > most {
-		j.warnf("%s has %d more such findings", name, len(findings)-most)
+	if count > most {
+		j.warnf("%s has %d more such findings", name, count-most)
+	}
+}
+
+// warnOfSchemas names a fault for which Claude Code silently drops every tool of the server, and which
+// the lock would keep. An old release often has it once its dependencies have moved on.
+func (j *lockJob) warnOfSchemas(surface []byte) {
+	for _, tool := range frame.Elements(frame.Get(surface, "tools")) {
+		if schema := frame.Get(tool, "inputSchema"); schema != nil && frame.Text(frame.Get(schema, "type")) != "object" {
+			j.warnf("its tool %q has an input schema that is not of type \"object\", so clients may drop all its tools\nhint: try another version of the server",
+				text.Clip(frame.Text(frame.Get(tool, "name")), 80))
+			return
+		}
 	}
 }
 
@@ -127,16 +143,20 @@ func (j *lockJob) surface(ctx context.Context, client string) (sighting, error) 
 	if errors.Is(err, mcp.ErrOAuth) {
 		j.OAuth, err = true, fmt.Errorf("%w\nhint: run 'mcpgate login %s', and lock again", err, text.ShellWord(j.Name))
 	}
-	what := "its surface"
-	if client != "" {
-		what += " under " + client
-	}
+	what := surfaceUnder(client)
 	if old.data != nil {
 		j.warnf("%s stays as it was locked, since it cannot be captured here: %v", what, err)
 	} else {
 		j.warnf("%s was not captured: %v%s", what, err, j.scriptsHint(err))
 	}
 	return fallback(j.whyNot(err)), nil
+}
+
+func surfaceUnder(client string) string {
+	if client == "" {
+		return "its surface"
+	}
+	return "its surface under " + client
 }
 
 // capture starts or dials the server, and returns its surface as a file.
@@ -159,7 +179,7 @@ func (j *lockJob) capture(ctx context.Context, client string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.Progress("%s: capturing its surface", j.Name)
+	j.Progress("%s: capturing %s", j.Name, surfaceUnder(client))
 	surface, err := mcp.Capture(ctx, ready.Target, ready.Placeholders)
 	if err != nil {
 		return nil, err

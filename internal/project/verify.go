@@ -100,6 +100,7 @@ func (p *Project) loadSides(ctx context.Context, g *workspace.Git, opts VerifyOp
 	}
 	in.History = func(names ...string) iter.Seq2[workspace.Snapshot, error] { return g.History(ctx, names...) }
 	in.Committed = sync.OnceValues(func() (workspace.Snapshot, error) { return g.Commit(ctx, "HEAD") })
+	in.Ignored = func(name string) git.Ignorer { return g.Repo.Ignored(ctx, g.Prefix, name)[name] }
 	in.Tracked = func() (workspace.Snapshot, error) {
 		if opts.Staged {
 			return files, nil
