@@ -13,6 +13,7 @@ import (
 
 func init() {
 	commands["example"] = example
+	commands["follow"] = follow
 	commands["copydir"] = copyDir
 }
 
@@ -33,6 +34,14 @@ func example(ts *testscript.TestScript, neg bool, args []string) {
 		_, block, _ = strings.Cut(block, "\n")
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[2]), []byte(block), 0o644))
+}
+
+// follow PAGE N runs the page's Nth block of shell commands, each of which must succeed.
+func follow(ts *testscript.TestScript, neg bool, args []string) {
+	script := filepath.Join(ts.Getenv("WORK"), "followed.sh")
+	example(ts, neg, []string{args[0], "sh:" + args[1], script})
+	// 'sh -e' goes on after a failure on the left of &&.
+	ts.Check(ts.Exec("sh", "-ec", strings.ReplaceAll(ts.ReadFile(script), " && ", "\n")))
 }
 
 // copydir FROM TO copies a folder's content.
