@@ -30,6 +30,10 @@ func checkLockCoverage(p *Pass) error {
 		if len(locked.Servers) == 0 {
 			p.Report(finding.LockStale.At(locked.Doc.Key(), "the lock is empty and has no manifest, so there is nothing to check").
 				Fixf("restore %s, or delete the lock", p.Head.ManifestName))
+		} else if !p.Head.mcpms() {
+			// mcpm's lock is whole without one. With ours, no entry could start, or be checked.
+			p.Report(finding.LockStale.At(locked.Doc.Key("servers"), "the lock has no manifest, so its servers cannot start").
+				Fixf("restore %s, or delete the lock", p.Head.ManifestName))
 		}
 		return nil
 	}

@@ -47,6 +47,8 @@ type candidate struct {
 	// secrets were taken out of the entry. movable says that they could have been, and were not.
 	secrets map[string]string
 	movable bool
+	// exposed says that a literal secret stays in the entry.
+	exposed bool
 	// whole is [Place.Whole].
 	whole bool
 }

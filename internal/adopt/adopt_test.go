@@ -102,6 +102,8 @@ func TestCommandLines(t *testing.T) {
 		"npm  exec  --  a  --b  --  c":               "{npm: a, args: [--b, --, c]}",
 		"npm  exec  a  --package=b":                  "{unmanaged: npm is given --package, which a manifest cannot hold}",
 		"pnpm  dlx  -c  a":                           "{unmanaged: pnpm is given -c, which a manifest cannot hold}",
+		"npx  a  pg://dev:dev@localhost:1/db":        "{npm: a, args: [pg://dev:dev@localhost:1/db]}",
+		"npx  a  pg://dev:dev@db.test/db":            "{unmanaged: its entry holds a literal password in a URL, in args}",
 		"npx  tsx  main.ts":                          "{npm: tsx, args: [main.ts]}",
 		"npx  mine  mcp":                             "{command: npx, args: [mine, mcp]}",
 		"npx  --no-install  a":                       "{command: npx, args: [--no-install, a]}",

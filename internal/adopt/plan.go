@@ -23,6 +23,8 @@ type Plan struct {
 	Secrets map[string]map[string]string
 	// Movable says that [Place.MoveLiterals] would let more servers be managed.
 	Movable bool
+	// Exposed says that a literal secret stays in an entry, which fails the gate.
+	Exposed bool
 }
 
 // Into adds the configs' entries to a stack's manifest, which it changes. An entry that the stack
@@ -132,7 +134,7 @@ func (p *Plan) add(entryName string, g *group, replaced *lock.Server, reserved m
 	}
 	var notes []string
 	for _, c := range g.members {
-		notes, p.Movable = append(notes, c.notes...), p.Movable || c.movable
+		notes, p.Movable, p.Exposed = append(notes, c.notes...), p.Movable || c.movable, p.Exposed || c.exposed
 	}
 	if !s.Guarded() {
 		notes = append(notes, "the client signs in to it, so it is pinned with 'guard: false' and not relayed; to guard it, see 'mcpgate login --help'")

@@ -22,6 +22,7 @@ func (c *candidate) takeSecrets(at Place) {
 			c.refuse("its entry holds a literal %s, in %s", s.Kind, s.Where)
 			c.notef("%s: %s; revoke it if it was ever committed, and run 'mcpgate init --force'", s.Span, s.Step)
 		}
+		c.exposed = true
 		if c.movable = count == len(literals); c.movable {
 			c.notef("or add --move-secrets, which moves it to your own secret store")
 		}

@@ -98,7 +98,7 @@ func (a *app) carryOut(ctx context.Context, p *project.Project, plan *project.In
 	if err != nil {
 		return false, err
 	}
-	if a.printInit(result); result.Up.Failed() {
+	if a.printInit(plan, result); result.Up.Failed() {
 		return true, exitCode(exitFindings)
 	}
 	return true, nil
@@ -176,7 +176,7 @@ func describeServer(s *lock.Server, client string) string {
 	return strings.Join(parts, "; ")
 }
 
-func (a *app) printInit(result *project.InitResult) {
+func (a *app) printInit(plan *project.InitPlan, result *project.InitResult) {
 	warn := func(format string, args ...any) {
 		fmt.Fprintln(a.stderr, "warning:", text.InertLines(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n  ")))
 	}
@@ -229,6 +229,8 @@ func (a *app) printInit(result *project.InitResult) {
 	next := "Run 'mcpgate verify', review the changes, and commit them."
 	if a.global {
 		next = "Restart your clients."
+	} else if plan.Exposed {
+		next = "Move the secrets that are named above: until then 'mcpgate verify' fails."
 	}
 	a.printf("%s locked, %d unmanaged. %s", text.Count(len(result.Manifest.Servers)-unmanaged, "server"), unmanaged, next)
 }

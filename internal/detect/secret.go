@@ -195,6 +195,10 @@ func urlPassword(s string, i int) (Secret, bool) {
 	if colon == at {
 		return Secret{i, i + at, "credential in a URL"}, len(user) >= 20 && random(user) && literal(user)
 	}
+	// postgres:postgres@localhost is every tutorial's, and hides nothing that the user's name does not give away.
+	if host, _, _ := strings.Cut(authority[at+1:], ":"); password == user && len(user) < 20 && (host == "localhost" || host == "127.0.0.1") {
+		return Secret{}, false
+	}
 	return Secret{i + len(user) + 1, i + at, "password in a URL"}, !reference(password) && !placeholder(password)
 }
 

@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
+	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/adopt"
 	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/git"
 	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -110,7 +114,7 @@ func (p *Project) initialStack(plan *InitPlan, configs clients.Configs) (lock.St
 	var err error
 	switch plan.old, err = p.Files().ReadFile(p.Manifest); {
 	case errors.Is(err, fs.ErrNotExist):
-		return fresh, nil
+		return fresh, p.checkNew(plan, configs)
 	case err != nil:
 		return fresh, err
 	case !plan.Force:
@@ -130,6 +134,28 @@ func (p *Project) initialStack(plan *InitPlan, configs clients.Configs) (lock.St
 	}
 	p.Progress("warning: %s cannot be read, and will be replaced", p.Manifest)
 	return fresh, nil
+}
+
+// checkNew refuses a new manifest where an old one was more likely meant.
+func (p *Project) checkNew(plan *InitPlan, configs clients.Configs) error {
+	if plan.Force || p.Global {
+		return nil
+	}
+	// Going on would drop the lock, which is all that is left of these servers.
+	if i := slices.IndexFunc(configs.Entries(), p.Runs); i >= 0 {
+		e := configs.Entries()[i]
+		return finding.BadInput(e.Span, fmt.Sprintf("entry %q starts mcpgate, and there is no %s to say what it runs", e.Name, p.Manifest),
+			"restore the manifest from git, or remove such entries")
+	}
+	if above, err := workspace.FindWith(filepath.Dir(p.Root), p.Manifest); err == nil && configs.Present() == nil && p.sharesRepository(above) {
+		return fmt.Errorf("this folder has no client config, and is inside the project at %s\nhint: run 'mcpgate up' to use that, or add --force to make one here too", above)
+	}
+	return nil
+}
+
+func (p *Project) sharesRepository(above string) bool {
+	repo, err := git.Find(p.Root)
+	return err == nil && safefile.Within(repo.WorkTree, safefile.Resolve(above))
 }
 
 // manifestFile returns the manifest as it is to be saved.

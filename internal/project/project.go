@@ -3,6 +3,7 @@
 package project
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -53,6 +54,9 @@ func (p *Project) errAbsent() error {
 // exclusive makes other writing commands wait, so that two at once lose neither's change.
 // Take it before reading what is to be changed.
 func (p *Project) exclusive() (unlock func(), err error) {
+	if err := p.checkCheckedOut(context.Background()); err != nil {
+		return nil, err
+	}
 	path, err := home.Project(p.Root, "write.lock")
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -45,7 +46,11 @@ func (p *Project) admit(ctx context.Context, pinned *lock.Pinned) (*lock.Surface
 	if err := launch.Permit(ctx, p.Root, p.Manifest, pinned); err != nil {
 		return nil, err
 	}
-	return pinned.LoadSurface(p.Files())
+	surface, err := pinned.LoadSurface(p.Files())
+	if err != nil {
+		return nil, cmp.Or(p.checkCheckedOut(ctx), err)
+	}
+	return surface, nil
 }
 
 func (p *Project) launchRequest(pinned *lock.Pinned) launch.Request {
