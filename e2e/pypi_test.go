@@ -122,7 +122,11 @@ func TestInstallFromPyPI(t *testing.T) {
 	index.Publish(fakeregistry.Release{Kind: "listing", Name: "com.example/clock", Version: "0.6.0", Content: []byte(
 		`{"packages": [{"registryType": "pypi", "identifier": "clock-server", "version": "0.4.4", "transport": {"type": "stdio"}}]}`)})
 	u := testkit.NewUser(t, mcpgate)
-	u.Env = append(u.Env, "MCPGATE_REGISTRY="+index.URL, "UV_DEFAULT_INDEX="+index.URL+"/simple", "UV_PYTHON_DOWNLOADS=never")
+	// The index is named only in the user's uv.toml. The dead proxy keeps a fault from reaching the public one.
+	settings := t.TempDir()
+	testkit.Write(t, settings+"/uv/uv.toml", "[[index]]\nname = 'ours'\ndefault = true\nurl = '"+index.URL+"/simple'\n")
+	u.Env = append(u.Env, "MCPGATE_REGISTRY="+index.URL, "XDG_CONFIG_HOME="+settings, "UV_DEFAULT_INDEX=", "UV_PYTHON_DOWNLOADS=never",
+		"HTTPS_PROXY=http://127.0.0.1:1", "NO_PROXY=127.0.0.1")
 	u.Write("mcpm.yaml", "version: \"1\"\nclients: [claude-code]\nservers: {}\n")
 	for _, source := range []string{"com.example/clock", "pypi:clock-server>=0.4"} {
 		if out := u.Run(mcpgate, "install", "--yes", source); !strings.Contains(out, "Ticks.") {

@@ -45,9 +45,15 @@ func NPM(ctx context.Context, dir string, args ...string) ([]byte, error) {
 		"npm_config_fetch_retry_mintimeout=500", "npm_config_fetch_retry_maxtimeout=3000", "npm_config_fetch_timeout=60000")
 }
 
-// UV runs uv in dir, with its variables but none of its files of settings, and returns its standard output.
+// UV runs uv in dir, and returns its standard output. Of its files of settings only the [Indexes]
+// count, since the rest would make a lock depend on who made it.
 func UV(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	return run(ctx, dir, "uv", "install uv, which locks and installs Python servers", args, "UV_NO_CONFIG=1", "UV_NO_PROGRESS=1", "NO_COLOR=1")
+	indexes, err := ReadIndexes()
+	if err != nil {
+		return nil, err
+	}
+	return run(ctx, dir, "uv", "install uv, which locks and installs Python servers", args,
+		append(indexes.Env(), "UV_NO_CONFIG=1", "UV_NO_PROGRESS=1", "NO_COLOR=1")...)
 }
 
 func run(ctx context.Context, dir, tool, hint string, args []string, env ...string) ([]byte, error) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/registry"
@@ -81,10 +82,15 @@ func (s WrapSandbox) build(name string, ready *Ready) error {
 			return fmt.Errorf("server %q: %w", name, err)
 		}
 	}
-	// Without its settings, npx would ask the public registry for a private package's name.
-	if !c.Allows(sandbox.Grant{Path: filepath.Join(userHome, ".npmrc")}) {
-		c.Target.Env = append(registry.NPMRoutes(), c.Target.Env...)
+	// Without their settings, npx and uvx would ask the public registry for a private package's name.
+	routes, err := registry.Routes()
+	if err != nil {
+		return err
 	}
+	if c.Allows(sandbox.Grant{Path: filepath.Join(userHome, ".npmrc")}) {
+		routes = slices.DeleteFunc(routes, func(pair string) bool { return strings.HasPrefix(pair, "npm_") })
+	}
+	c.Target.Env = append(routes, c.Target.Env...)
 	c.settle()
 	return nil
 }

@@ -22,17 +22,17 @@ type npmDist struct {
 
 func npmPath(name string) string { return strings.Replace(name, "/", "%2f", 1) }
 
-func (c npmConfig) request(base, path string) web.Request {
+func (c *Client) npmRequest(base, path string) web.Request {
 	request := web.Request{URL: strings.TrimRight(base, "/") + "/" + path, Header: http.Header{"Accept": {"application/json"}}}
-	if credentials := c.authorization(request.URL); credentials != "" {
+	request.Transport = c.npmTransport()
+	if credentials := c.npmConfig().authorization(request.URL); credentials != "" {
 		request.Header.Set("Authorization", credentials)
 	}
 	return request
 }
 
 func (c *Client) npm(ctx context.Context, name string) (*Package, error) {
-	config := c.npmConfig()
-	base := config.registry(name)
+	base := c.npmConfig().registry(name)
 	if base == "" {
 		var err error
 		if base, err = c.defaultRegistry(); err != nil {
@@ -40,7 +40,7 @@ func (c *Client) npm(ctx context.Context, name string) (*Package, error) {
 		}
 	}
 	// The abbreviated form is smaller, but has no dates.
-	request := config.request(base, npmPath(name))
+	request := c.npmRequest(base, npmPath(name))
 	request.Limit = indexLimit
 	var packument struct {
 		Name     loose             `json:"name"`

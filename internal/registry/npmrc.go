@@ -1,21 +1,26 @@
 package registry
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
+	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/deps"
 	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/text"
+	"github.com/mcpgate/mcpgate/internal/web"
 )
 
 // npmConfig is npm's settings. They are read here because npm will not print a credential.
@@ -35,31 +40,58 @@ func loadNPMConfig(project []byte) npmConfig {
 		}
 		config[name] = value
 	}
-	home, _ := os.UserHomeDir()
-	addFile := func(path string) {
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = filepath.Join(home, rest)
-		}
-		// A relative path would find the project's own file.
-		if data, err := safefile.Read(path); err == nil && filepath.IsAbs(path) {
-			config.add(data)
-		}
-	}
 	config.add(project)
-	addFile(cmp.Or(config["userconfig"], "~/.npmrc"))
-	addFile(cmp.Or(config["globalconfig"], cmp.Or(config["prefix"], os.Getenv("PREFIX"), nodePrefix())+"/etc/npmrc"))
+	config.add(usersFile(cmp.Or(config["userconfig"], "~/.npmrc")))
+	config.add(usersFile(cmp.Or(config["globalconfig"], cmp.Or(config["prefix"], os.Getenv("PREFIX"), nodePrefix())+"/etc/npmrc")))
 	return config
 }
 
-// NPMRoutes returns, as environment variables, which registries the user's npm asks. They hold no credential.
-func NPMRoutes() []string {
-	var env []string
+// usersFile returns what a file of settings holds, or nil. A relative path would find the project's own file.
+func usersFile(path string) []byte {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, _ := os.UserHomeDir()
+		path = filepath.Join(home, rest)
+	}
+	if !filepath.IsAbs(path) {
+		return nil
+	}
+	data, _ := safefile.Read(path) // npm too goes on without a file that it cannot read
+	return data
+}
+
+// Routes returns, as environment variables, which registries the user's npm and uv ask. They hold no credential.
+func Routes() ([]string, error) {
+	indexes, err := deps.ReadIndexes()
+	env := indexes.Env()
 	for key, value := range loadNPMConfig(nil) {
 		if (key == "registry" || strings.HasSuffix(key, ":registry")) && value != "" {
-			env = append(env, "npm_config_"+key+"="+regexp.MustCompile(`//[^/]*@`).ReplaceAllString(value, "//"))
+			env = append(env, "npm_config_"+key+"="+value)
 		}
 	}
-	return env
+	credential := regexp.MustCompile(`//[^/ ]*@`)
+	for i := range env {
+		env[i] = credential.ReplaceAllString(env[i], "//")
+	}
+	return env, err
+}
+
+// transport reaches a registry as npm does: through its proxy, and trusting its authorities.
+func (c npmConfig) transport() http.RoundTripper {
+	authorities := slices.Concat([]byte(strings.ReplaceAll(c["ca"], `\n`, "\n")+"\n"), usersFile(c["cafile"]), []byte("\n"), usersFile(os.Getenv("NODE_EXTRA_CA_CERTS")))
+	return web.Transport(func(r *http.Request) (*url.URL, error) {
+		for domain := range strings.SplitSeq(cmp.Or(c["noproxy"], os.Getenv("NO_PROXY"), os.Getenv("no_proxy")), ",") {
+			if domain = strings.Trim(domain, " ."); domain != "" && strings.HasSuffix("."+r.URL.Hostname(), "."+domain) {
+				return nil, nil
+			}
+		}
+		for _, key := range []string{"https-proxy", "proxy"} {
+			// 'false' and 'null' stand for none.
+			if proxy, err := url.Parse(c[key]); err == nil && proxy.Host != "" {
+				return proxy, nil
+			}
+		}
+		return http.ProxyFromEnvironment(r)
+	}, bytes.TrimSpace(authorities))
 }
 
 func nodePrefix() string {
@@ -83,7 +115,9 @@ func (c npmConfig) add(npmrc []byte) {
 	}
 	file := map[string]string{}
 	for line := range strings.Lines(strings.ReplaceAll(string(text.Decode(npmrc)), "\r", "\n")) {
-		if key, value, ok := strings.Cut(line, "="); ok {
+		if key, value, ok := strings.Cut(line, "="); ok && read(key) == "ca[]" {
+			file["ca"] += read(value) + "\n"
+		} else if ok {
 			file[read(key)] = read(value)
 		}
 	}

@@ -92,7 +92,7 @@ func (c *Client) npmProofs(ctx context.Context, base, name, version string, hash
 		return err
 	})
 	requests.Go(func() (err error) {
-		file.Attestations, refused, err = optional(ctx, c.npmConfig().request(base, "-/npm/v1/attestations/"+npmPath(name)+"@"+url.PathEscape(version)))
+		file.Attestations, refused, err = optional(ctx, c.npmRequest(base, "-/npm/v1/attestations/"+npmPath(name)+"@"+url.PathEscape(version)))
 		return err
 	})
 	err := requests.Wait()
@@ -106,7 +106,7 @@ func (c *Client) npmKeys(ctx context.Context, base string) ([]Key, error) {
 		var reply struct {
 			Keys []Key `json:"keys"`
 		}
-		document, _, err := optional(ctx, c.npmConfig().request(base, "-/npm/v1/keys"))
+		document, _, err := optional(ctx, c.npmRequest(base, "-/npm/v1/keys"))
 		if document != nil && json.Unmarshal(document, &reply) != nil {
 			return nil, web.Nonsense(base)
 		}

@@ -44,8 +44,11 @@ type simpleFile struct {
 
 // pypi asks the indexes in uv's order. As in uv, the first that has the name is the only one to count.
 func pypi(ctx context.Context, name string) (p *Package, err error) {
-	indexes := strings.Fields(os.Getenv("UV_INDEX") + " " + os.Getenv("UV_EXTRA_INDEX_URL"))
-	for _, index := range append(indexes, cmp.Or(os.Getenv("UV_DEFAULT_INDEX"), os.Getenv("UV_INDEX_URL"), "https://pypi.org/simple")) {
+	indexes, err := deps.ReadIndexes()
+	if err != nil {
+		return nil, err
+	}
+	for _, index := range append(indexes.Extra, cmp.Or(indexes.Default, "https://pypi.org/simple")) {
 		if p, err = askIndex(ctx, index, deps.NormalName(name)); !errors.Is(err, web.ErrNotFound) {
 			break
 		}
@@ -59,6 +62,11 @@ func askIndex(ctx context.Context, index, name string) (*Package, error) {
 	if label, address, ok := strings.Cut(index, "="); ok && !strings.Contains(label, ":") {
 		index, label = address, "UV_INDEX_"+strings.ToUpper(strings.ReplaceAll(deps.NormalName(label), "-", "_"))
 		if credentials := os.Getenv(label+"_USERNAME") + ":" + os.Getenv(label+"_PASSWORD"); credentials != ":" {
+			header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(credentials)))
+		}
+	}
+	if u, err := url.Parse(index); err == nil && u.User == nil && header.Get("Authorization") == "" {
+		if credentials := netrcLogin(u.Hostname()); credentials != "" {
 			header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(credentials)))
 		}
 	}
@@ -81,6 +89,33 @@ func askIndex(ctx context.Context, index, name string) (*Package, error) {
 		return page.proofs(ctx, request, hashes)
 	}
 	return p, nil
+}
+
+// netrcLogin returns LOGIN:PASSWORD from the host's entry in the user's .netrc, or "".
+func netrcLogin(host string) string {
+	var words []string
+	for line := range strings.Lines(string(usersFile(cmp.Or(os.Getenv("NETRC"), "~/.netrc")))) {
+		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			words = append(words, strings.Fields(line)...)
+		}
+	}
+	machine, entry := "", map[string]string{}
+	for ; len(words) > 1; words = words[1:] {
+		switch key, value := words[0], strings.Trim(words[1], `"`); key {
+		case "default":
+			machine = ""
+		case "machine":
+			machine, words = value, words[1:]
+		case "login", "password":
+			if words = words[1:]; machine == host && entry[key] == "" {
+				entry[key] = value
+			}
+		}
+	}
+	if len(entry) == 0 {
+		return ""
+	}
+	return entry["login"] + ":" + entry["password"]
 }
 
 func parseSimpleHTML(body []byte) (page simplePage) {

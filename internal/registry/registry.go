@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,7 @@ const indexLimit = 96 << 20
 // A Client remembers each package that it has asked about. It is safe for concurrent use.
 type Client struct {
 	npmConfig       func() npmConfig
+	npmTransport    func() http.RoundTripper
 	defaultRegistry func() (string, error)
 
 	mu       sync.Mutex
@@ -36,8 +38,10 @@ type Client struct {
 // New returns a client. npmrc is the project's .npmrc, which can send any variable to any host:
 // pass nil unless the user vouches for the project.
 func New(npmrc []byte) *Client {
+	config := sync.OnceValue(func() npmConfig { return loadNPMConfig(npmrc) })
 	return &Client{
-		npmConfig:       sync.OnceValue(func() npmConfig { return loadNPMConfig(npmrc) }),
+		npmConfig:       config,
+		npmTransport:    sync.OnceValue(func() http.RoundTripper { return config().transport() }),
 		defaultRegistry: sync.OnceValues(askNPM),
 		packages:        map[string]func() (*Package, error){},
 	}

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/deps"
 	"github.com/mcpgate/mcpgate/internal/testkit"
 	"github.com/mcpgate/mcpgate/internal/testkit/fakeregistry"
 	"github.com/mcpgate/mcpgate/internal/web"
@@ -20,10 +22,12 @@ import (
 // isolate hides this machine's settings and programs, and returns the path of the user's .npmrc.
 func isolate(t *testing.T) string {
 	dir := t.TempDir()
-	for _, name := range []string{"npm_config_registry", "NPM_CONFIG_REGISTRY", "NPM_CONFIG_USERCONFIG", "UV_INDEX", "UV_EXTRA_INDEX_URL", "PATH"} {
+	for _, name := range []string{"npm_config_registry", "NPM_CONFIG_REGISTRY", "NPM_CONFIG_USERCONFIG", "UV_INDEX", "UV_EXTRA_INDEX_URL", "PATH",
+		"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_CONFIG_FILE", "UV_NO_CONFIG", "NO_PROXY", "no_proxy", "npm_config_noproxy"} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("DOCKER_CONFIG", dir)
+	t.Setenv("XDG_CONFIG_HOME", dir)
 	t.Setenv("npm_config_globalconfig", filepath.Join(dir, "global"))
 	t.Setenv("npm_config_userconfig", filepath.Join(dir, "user"))
 	return filepath.Join(dir, "user")
@@ -64,6 +68,56 @@ HOST/project/:_password="cA=="
 	check(project, "a", "/project/a Basic dTpw")
 	t.Setenv("npm_config_registry", address+"/env")
 	check(project, "a", "/env/a ")
+}
+
+func TestNPMProxyAndAuthority(t *testing.T) {
+	userFile := isolate(t)
+	answer := func(by string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `{"versions":{},"dist-tags":{"by":%q}}`, by)
+		}
+	}
+	secure := httptest.NewTLSServer(answer("secure"))
+	defer secure.Close()
+	authority := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}))
+	testkit.Write(t, userFile+".pem", authority)
+	proxied := "registry=" + serve(t, answer("registry")) + "\nhttps-proxy=null\nproxy=" + serve(t, answer("proxy"))
+	for npmrc, want := range map[string]string{
+		proxied:                         "proxy",
+		proxied + "\nnoproxy=127.0.0.1": "registry",
+		"registry=" + secure.URL + "\ncafile=" + userFile + ".pem":     "secure",
+		"registry=" + secure.URL + fmt.Sprintf("\nca[]=%q", authority): "secure",
+	} {
+		testkit.Write(t, userFile, npmrc)
+		if p, err := New(nil).Package(t.Context(), lock.NPM, "a"); err != nil || p.Tags["by"] != want {
+			t.Errorf("%s: %v, %v; want an answer by %s", npmrc, p, err, want)
+		}
+	}
+}
+
+func TestUVSettings(t *testing.T) {
+	dir := filepath.Dir(isolate(t))
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); r.URL.Path != "/ours/a/" || user+password != "up" {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		fmt.Fprint(w, `{"files":[]}`)
+	})
+	t.Setenv("NETRC", filepath.Join(dir, "netrc"))
+	testkit.Write(t, filepath.Join(dir, "netrc"), "machine localhost login x password y\nmachine 127.0.0.1\n login u\n password p\ndefault login z password z\n")
+	for settings, valid := range map[string]bool{
+		`index-url = "HOST/ours"`: true, "[pip]\nindex-url = 'HOST/ours'": true, `index-url = "HOST/ours`: false,
+		"[[index]]\nurl = 'HOST/torch'\nexplicit = true\n[[index]]\nurl = 'HOST/last'\ndefault = true\n[[index]]\nname = 'ours'\nurl = 'HOST/ours'": true,
+	} {
+		testkit.Write(t, filepath.Join(dir, "uv", "uv.toml"), strings.ReplaceAll(settings, "HOST", address))
+		// Were the file not read, the request below would go to the public index.
+		if indexes, err := deps.ReadIndexes(); err == nil && !strings.HasPrefix(indexes.Default, address) {
+			t.Fatalf("%s gives %+v", settings, indexes)
+		}
+		if _, err := New(nil).Package(t.Context(), lock.PyPI, "a"); (err == nil) != valid {
+			t.Errorf("%s: %v", settings, err)
+		}
+	}
 }
 
 func TestRealPackument(t *testing.T) {

@@ -1,8 +1,11 @@
 package web
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -15,18 +18,29 @@ const (
 )
 
 var client = sync.OnceValue(func() *http.Client {
-	return &http.Client{
-		CheckRedirect: checkRedirect,
-		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: Patience()}).DialContext,
-			TLSHandshakeTimeout: Patience(),
-			ForceAttemptHTTP2:   true,
-			MaxIdleConnsPerHost: connections,
-			IdleConnTimeout:     time.Minute,
-		},
-	}
+	return &http.Client{CheckRedirect: checkRedirect, Transport: Transport(http.ProxyFromEnvironment, nil)}
 })
+
+// Transport returns one that goes through that proxy, and trusts the authorities, in PEM, beside the system's.
+func Transport(proxy func(*http.Request) (*url.URL, error), authorities []byte) http.RoundTripper {
+	t := &http.Transport{
+		Proxy:               proxy,
+		DialContext:         (&net.Dialer{Timeout: Patience()}).DialContext,
+		TLSHandshakeTimeout: Patience(),
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: connections,
+		IdleConnTimeout:     time.Minute,
+	}
+	if len(authorities) > 0 {
+		roots, err := x509.SystemCertPool()
+		if err != nil {
+			roots = x509.NewCertPool()
+		}
+		roots.AppendCertsFromPEM(authorities)
+		t.TLSClientConfig = &tls.Config{RootCAs: roots}
+	}
+	return t
+}
 
 // Client returns the client under [Do], for streams and for libraries that send their own requests.
 // It bounds only the time to connect, so give each request a deadline.

@@ -58,6 +58,8 @@ type Request struct {
 	Limit int64
 	// Patience is how long the service may stay silent. Zero means [Patience].
 	Patience time.Duration
+	// Transport, from [Transport], replaces the usual one.
+	Transport http.RoundTripper
 }
 
 // A Response is a whole reply with a 2xx status.
@@ -204,6 +206,7 @@ func (r Request) send(ctx context.Context) (_ *Response, err error) {
 	}
 	request.Header.Set("User-Agent", "mcpgate")
 	client := *Client()
+	client.Transport = cmp.Or(r.Transport, client.Transport)
 	if r.Direct {
 		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	}
