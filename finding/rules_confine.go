@@ -4,7 +4,7 @@ package finding
 var (
 	DangerousGrant = define(Rule{
 		ID: "dangerous-grant", Level: Error, OWASP: "MCP02",
-		Summary: "A server's permissions reach credentials, or files that run outside its sandbox.",
+		Summary: "A server's permissions or container options reach credentials, or files that run outside its sandbox.",
 		Risk:    "A grant covers all beneath it, so the server can take those secrets, or plant code that git, a shell or an agent will run.",
 		Fix:     "grant the narrowest folder that the server needs, or point it at ${dataDir}",
 	})

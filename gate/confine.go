@@ -36,6 +36,10 @@ func checkSandbox(p *Pass) error {
 		}
 		kind := p.Head.Kind(name)
 		confine, outside := m.Confinement(server), server.Unmanaged != "" || !server.Guarded()
+		checkContainer(p, name, server.EngineArgs, confine.On(), "engineArgs")
+		for client, override := range server.Overrides {
+			checkContainer(p, name, override.EngineArgs, confine.On(), "overrides", client, "engineArgs")
+		}
 		narrowed := !permissions.Online() || !slices.Contains(permissions.Reads(), "${"+lock.WorkspaceFolder+"}")
 		switch {
 		case kind == lock.URL || kind == lock.OCI:
@@ -59,6 +63,32 @@ func checkSandbox(p *Pass) error {
 	return nil
 }
 
+// checkContainer judges a container's options as it does grants. Where nothing claims that the
+// server is confined they only warn, and it may change the project as any unconfined server may.
+func checkContainer(p *Pass, name string, words lock.Words, confined bool, keys ...string) {
+	for _, option := range sandbox.EngineOptions(words) {
+		at := p.Head.Manifest.Doc.Value(slices.Concat([]string{"servers", name}, keys, []string{strconv.Itoa(option.Word)})...)
+		source, _ := option.Mount()
+		grant := sandbox.Grant{Path: onModel(source.Path), Write: source.Write}
+		// A source that starts with none of these is a volume's name.
+		mounts := strings.IndexAny(source.Path, "/.~$") == 0 && (confined || !safefile.Within(model().Root, grant.Path))
+		var f finding.Finding
+		switch e := model().Exposes(grant); {
+		case option.Escapes():
+			shown := strings.TrimSuffix(option.Name+"="+option.Value, "=")
+			f = finding.DangerousGrant.At(at, "server %q can leave its container, by %s", name, shown).About(name, shown).Fixf("remove the option")
+		case mounts && e != nil:
+			f = finding.DangerousGrant.At(at, "server %q mounts %s, and so %s", name, source.Path, e).About(name, "mount:"+source.Path)
+		default:
+			continue
+		}
+		if !confined {
+			f.Level = finding.Warning
+		}
+		p.Report(f)
+	}
+}
+
 // model is the machine on which grants are judged, so that the verdict is the same on every real one.
 func model() sandbox.Places {
 	return sandbox.Places{Home: "/home/user", Root: "/home/user/~src/~project", Data: "/home/user/.mcpm/projects/~project/data/~server"}
@@ -67,7 +97,7 @@ func model() sandbox.Places {
 // onModel returns the path that a grant names there. A variable counts as its default, or else as a place of its own.
 func onModel(template string) string {
 	at := model()
-	folders := map[string]string{lock.WorkspaceFolder: at.Root, lock.DataDir: at.Data, lock.UserHome: at.Home, "HOME": at.Home, "USERPROFILE": at.Home}
+	folders := map[string]string{lock.WorkspaceFolder: at.Root, "PWD": at.Root, lock.DataDir: at.Data, lock.UserHome: at.Home, "HOME": at.Home, "USERPROFILE": at.Home}
 	name, _ := lock.ParseTemplate(template).Expand(func(ref lock.Part) (string, error) {
 		if folder, known := folders[ref.Name]; known {
 			return folder, nil

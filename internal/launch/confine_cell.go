@@ -131,6 +131,7 @@ func (c cell) grant(g sandbox.Grant) error {
 // settle points programs away from what they can no longer reach. A cache that other programs share
 // stays closed, since they would run what the server put there.
 func (c cell) settle() {
+	c.CloseSecrets()
 	if c.ScratchHome {
 		return
 	}

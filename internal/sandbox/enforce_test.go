@@ -60,7 +60,8 @@ func TestEnforcement(t *testing.T) {
 	if support.Missing != "" {
 		t.Skip(support.Missing)
 	}
-	home := tree(t, map[string]string{".ssh/id": "", ".bashrc": "", "app/a": "", "app/key": "-> ~/.ssh/id", "data/a": ""})
+	home := tree(t, map[string]string{".ssh/id": "", ".bashrc": "", "app/a": "", "app/key": "-> ~/.ssh/id", "data/a": "",
+		"app/.env": "", "app/.env.example": "", "app/apps/web/.env.local": "", "app/apps/web/b": "", "app/alias": "-> ~/app/.env"})
 	self, selfErr := os.Executable()
 	tcp, tcpErr := net.Listen("tcp", "127.0.0.1:0")
 	udp, udpErr := net.ListenPacket("udp", "127.0.0.1:0")
@@ -80,6 +81,8 @@ func TestEnforcement(t *testing.T) {
 		{"offline", "tcp", tcp.Addr().String(), TCP}, {"offline", "udp", udp.LocalAddr().String(), UDP},
 		{"scratch", "write", "$HOME/.profile", ""}, {"scratch", "read", "$HOME/app/a", ""}, {"scratch", "read", "$HOME/.ssh/id", "files"},
 		{"scratch", "write", "$HOME/app/a", "files"},
+		{"", "read", "$HOME/app/.env", "files"}, {"", "read", "$HOME/app/alias", "files"}, {"", "read", "$HOME/app/apps/web/.env.local", "files"},
+		{"", "link", "$HOME/app/.env", "files"}, {"", "read", "$HOME/app/.env.example", ""}, {"", "read", "$HOME/app/apps/web/b", ""}, {"", "list", "$HOME/app", ""},
 	}
 	if runtime.GOOS == "linux" {
 		abstract, err := net.Listen("unix", "@"+TempName())
@@ -97,8 +100,9 @@ func TestEnforcement(t *testing.T) {
 		}
 		p := &Profile{
 			Read: []string{self, home + "/app", home + "/absent"}, Write: []string{home + "/data"}, Temp: TempName(),
-			Network: c.options != "offline", ScratchHome: c.options == "scratch", Places: Places{Home: home},
+			Network: c.options != "offline", ScratchHome: c.options == "scratch", Places: Places{Home: home, Root: home + "/app"},
 		}
+		p.CloseSecrets()
 		cmd := command()
 		release, err := p.Confine(cmd)
 		if err != nil {

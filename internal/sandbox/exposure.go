@@ -40,7 +40,7 @@ func (at Places) Exposes(g Grant) *Exposure {
 		{at.Root, "", "git's hooks and settings", false, ".git .husky .githooks .pre-commit-config.yaml"},
 		{at.Root, "", "mcpgate's own files", false, ".mcpm mcpm.yaml mcpm-lock.yaml protect.cedar receipts"},
 		{at.Root, "", "an agent's hooks and servers", false, ".claude .codex .cursor .gemini .vscode .windsurf .zed .github .mcp.json opencode.json"},
-		{"/", "/", "runs outside the sandbox", false, "etc usr bin opt/homebrew run/docker.sock var/run/docker.sock run/user"},
+		{"/", "/", "runs outside the sandbox", false, "etc usr bin opt/homebrew run/docker.sock var/run/docker.sock run/podman run/containerd run/user"},
 	} {
 		if group.under == "" || !g.Write && !group.readToo {
 			continue

@@ -22,6 +22,9 @@ const (
 	mayWrite   = "w"
 	mayConnect = "s"
 	mayNetwork = "n"
+	mayList    = "l"
+	// isClosed takes a file out of the grants to read that follow it.
+	isClosed = "x"
 )
 
 // Here it spares the helper the rest of the start-up, and works in every binary, tests included.
@@ -57,6 +60,7 @@ func (p *Profile) wrap(cmd *exec.Cmd) error {
 			args = append(args, letter+path)
 		}
 	}
+	add(isClosed, p.Closed...)
 	add(mayRead, around([]string{
 		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/proc", "/sys",
 		"/nix/store", "/gnu/store", "/snap", "/var/lib/ca-certificates", "/var/cache/fontconfig",
@@ -91,11 +95,26 @@ func enter(args []string) error {
 func restrict(grants []string, abi int) error {
 	config := landlock.V11.BestEffort()
 	var rules []landlock.Rule
+	allow := func(letter string, paths ...string) {
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil {
+				rules = append(rules, rule(letter, path, info.IsDir(), abi).IgnoreIfMissing())
+			}
+		}
+	}
+	var closed []string
 	for _, grant := range grants {
-		if grant == mayNetwork {
+		switch letter, path := grant[:1], grant[1:]; letter {
+		case mayNetwork:
 			config.HandledAccessNet = 0
-		} else if info, err := os.Stat(grant[1:]); err == nil {
-			rules = append(rules, rule(grant[:1], grant[1:], info.IsDir(), abi))
+		case isClosed:
+			closed = append(closed, path)
+		case mayRead:
+			listed, read := split(path, closed)
+			allow(mayList, listed...)
+			allow(mayRead, read...)
+		default:
+			allow(letter, path)
 		}
 	}
 	return config.Restrict(rules...)
@@ -105,6 +124,8 @@ func rule(letter, path string, folder bool, abi int) landlock.FSRule {
 	switch {
 	case letter == mayConnect:
 		return landlock.PathAccess(ll.AccessFSResolveUnix, path)
+	case letter == mayList:
+		return landlock.PathAccess(ll.AccessFSReadDir, path)
 	case letter == mayRead && folder:
 		return landlock.RODirs(path)
 	case letter == mayRead:

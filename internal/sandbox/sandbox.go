@@ -25,6 +25,8 @@ type Profile struct {
 	// Read may be read and executed. Write may be changed too. A path that is absent grants nothing.
 	Read, Write []string
 	Network     bool
+	// Closed are files, with links resolved, that no folder in Read gives.
+	Closed []string
 	// Temp, from [TempName], is the program's temporary folder. It lasts for one start.
 	Temp string
 	// ScratchHome gives the program [Profile.Home] for a home folder, in which there is nothing but
@@ -54,7 +56,7 @@ func (p *Profile) writable() []string { return append(slices.Clip(p.Write), p.Te
 
 // Allows reports whether the profile itself holds the grant of a path.
 func (p *Profile) Allows(g Grant) bool {
-	return covers(p.writable(), g.Path) || !g.Write && covers(p.Read, g.Path)
+	return covers(p.writable(), g.Path) || !g.Write && covers(p.Read, g.Path) && !p.closes(g.Path)
 }
 
 func covers(folders []string, path string) bool {
@@ -75,6 +77,11 @@ func (p *Profile) Confine(cmd *exec.Cmd) (release func(), err error) {
 	if p.ScratchHome {
 		cmd.Env = append(cmd.Env, "HOME="+p.Home())
 		err = p.furnishHome()
+	}
+	if err == nil && p.Closed != nil {
+		var variable string
+		variable, err = p.soothePython(cmd.Env)
+		cmd.Env = append(cmd.Env, variable)
 	}
 	if err = errors.Join(err, p.wrap(cmd)); err != nil {
 		release()

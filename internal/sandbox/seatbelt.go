@@ -13,13 +13,14 @@ const SeatbeltProgram = "/usr/bin/sandbox-exec"
 // It starts from "allow": what a runtime needs of Mach services changes with each release of macOS.
 func (p *Profile) seatbelt(dir string) string {
 	var b strings.Builder
-	allow := func(operations, filter string, paths ...string) {
-		b.WriteString("(allow " + operations)
+	rule := func(operations, filter string, paths ...string) {
+		b.WriteString("(" + operations)
 		for _, path := range paths {
 			b.WriteString("\n  (" + filter + ` "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(path) + `")`)
 		}
 		b.WriteString(")\n")
 	}
+	allow := func(operations, filter string, paths ...string) { rule("allow "+operations, filter, paths...) }
 	// Seatbelt judges a path once its links are resolved.
 	resolved := func(paths ...string) (all []string) {
 		for _, path := range paths {
@@ -40,6 +41,9 @@ func (p *Profile) seatbelt(dir string) string {
 	allow("file-read-data", "literal", "/", safefile.Resolve(dir), "/private/var/run/resolv.conf", "/dev/random", "/dev/urandom", "/dev/autofs_nowait")
 	allow("file-read-data file-write-data", "subpath", "/dev/null", "/dev/zero", "/dev/fd", "/dev/dtracehelper")
 	allow("file-read-data", "subpath", resolved(append(p.writable(), p.Read...)...)...)
+	if p.Closed != nil {
+		rule("deny file-read-data", "literal", p.Closed...)
+	}
 	allow("file-write* network*", "subpath", resolved(p.writable()...)...)
 	if p.Network {
 		b.WriteString("(allow network-outbound (remote ip \"*:*\"))\n(allow network-bind network-inbound (local ip \"*:*\"))\n")

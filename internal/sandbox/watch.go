@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/text"
@@ -25,6 +27,7 @@ const (
 type Watcher struct {
 	profile *Profile
 	dir     string
+	started time.Time
 
 	mu     sync.Mutex
 	stderr io.Writer
@@ -34,7 +37,7 @@ type Watcher struct {
 
 // Watch returns a watcher for a program that starts in dir.
 func (p *Profile) Watch(dir string, stderr io.Writer) *Watcher {
-	return &Watcher{profile: p, dir: dir, stderr: stderr}
+	return &Watcher{profile: p, dir: dir, started: time.Now(), stderr: stderr}
 }
 
 // Write takes the program's standard error.
@@ -85,7 +88,9 @@ func (w *Watcher) explain(complaint string) string {
 		}
 		denied := says("eacces", "eperm", "permission denied", "operation not permitted")
 		if denied {
-			if g, found := w.lacking(line); found {
+			if g, found := w.lacking(line); found && w.late(g.Path) {
+				return text.Clip(g.Path, 200) + " was made or replaced after the server started; if it should read that, restart it"
+			} else if found {
 				return p.advice(g)
 			}
 		}
@@ -94,6 +99,12 @@ func (w *Watcher) explain(complaint string) string {
 		}
 	}
 	return ""
+}
+
+// late reports whether the file may be newer than the grants that [split] gave for its folder.
+func (w *Watcher) late(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && w.profile.Closed != nil && w.profile.Allows(Grant{Path: path}) && info.ModTime().After(w.started)
 }
 
 func (p *Profile) advice(g Grant) string {
@@ -106,6 +117,9 @@ func (p *Profile) advice(g Grant) string {
 		g.Path = filepath.Dir(g.Path) // a file can be made only by leave of its folder
 	}
 	// The path is the server's own word, and must not talk the user out of a secret.
+	if p.closes(g.Path) {
+		return refused + ", which holds secrets; declare the variables that it needs under its 'env'"
+	}
 	if !p.Places.Harmless(g) {
 		return refused + ", which is not safe to grant" + instead
 	}
