@@ -76,8 +76,12 @@ func ParseTemplate(s string) Template {
 	}
 }
 
+func isFolder(name string) bool {
+	return name == WorkspaceFolder || name == UserHome || name == DataDir
+}
+
 func reference(body string) (Part, bool) {
-	if body == WorkspaceFolder || body == UserHome || body == DataDir {
+	if isFolder(body) {
 		return Part{Scope: Folder, Name: body}, true
 	}
 	if id, ok := strings.CutPrefix(body, "input:"); ok {
@@ -103,6 +107,8 @@ func (p Part) String() string {
 		return "${input:" + p.Name + "}"
 	case p.Scope == FileContent:
 		return "${file:" + p.Name + "}"
+	case p.Scope == Environment && p.Default == nil && isFolder(p.Name):
+		return "${env:" + p.Name + "}"
 	case p.Default != nil:
 		return "${" + p.Name + ":-" + *p.Default + "}"
 	}
