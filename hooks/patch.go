@@ -56,7 +56,9 @@ func patchCalls(input object) ([]Call, error) {
 		}
 		flush()
 	}
-	if calls == nil {
+	if len(calls) > maxTargets {
+		return nil, errTooMany()
+	} else if calls == nil {
 		return nil, errors.New("the patch names no file")
 	}
 	return calls, nil

@@ -127,6 +127,10 @@ func parse(file Source) (cedar.PolicyList, error) {
 		return nil, finding.BadInput(finding.NewSource(file.Name, file.Data).Span(at, at+1),
 			fmt.Sprintf("nested more than %d deep", maxNesting), "split the rule")
 	}
+	if at := tooLong(file.Data); at >= 0 {
+		return nil, finding.BadInput(finding.NewSource(file.Name, file.Data).Span(at, at+1),
+			fmt.Sprintf("the rule has more than the limit of %d operators", maxOperators), "split the rule, or test against a set: [a, b].contains(x)")
+	}
 	list, err := cedar.NewPolicyListFromBytes(file.Name, file.Data)
 	if err == nil {
 		return list, nil
@@ -160,7 +164,25 @@ func parse(file Source) (cedar.PolicyList, error) {
 	return nil, finding.BadInput(span, "broken Cedar: "+text.Clip(cause, 200), hint)
 }
 
-const maxNesting = 200
+const maxNesting, maxOperators = 200, 10_000
+
+// tooLong returns the offset at which a rule has too many operators, or -1. Each one in a chain is a
+// level of recursion, as a bracket is.
+func tooLong(data []byte) int {
+	operators, previous := 0, byte(0)
+	for i := range code(data) {
+		switch c := data[i]; {
+		case c == ';':
+			operators = 0
+		case strings.IndexByte("+-*!.[", c) >= 0, c == previous && (c == '&' || c == '|'), previous == 'i' && c == 'f':
+			if operators++; operators > maxOperators {
+				return i
+			}
+		}
+		previous = data[i]
+	}
+	return -1
+}
 
 // tooDeep returns the offset at which brackets nest too deeply for a recursive parser, or -1.
 func tooDeep(data []byte) int {

@@ -3,7 +3,9 @@ package receipts
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 
@@ -15,6 +17,30 @@ import (
 
 // maxDocument bounds a file that is not one receipt to a line, since that has to be read whole.
 const maxDocument = 50 << 20
+
+// maxListed is more receipts than a document has room for. Smaller values would take more memory.
+const maxListed = 500_000
+
+var errTooLarge = fmt.Errorf("a file that is not one receipt to a line is past its limit of %d MiB or %d values\n"+
+	"hint: write one receipt to a line", maxDocument>>20, maxListed)
+
+// A list is the items of a JSON array, which are not too many.
+type list []jsontext.Value
+
+// UnmarshalJSONFrom stops at the first item that is too many.
+func (l *list) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '[' {
+		return errors.New("not a list")
+	}
+	for *l = nil; decoder.PeekKind() != ']'; {
+		item, err := decoder.ReadValue()
+		if *l = append(*l, item.Clone()); err != nil || len(*l) > maxListed {
+			return cmp.Or(err, errTooLarge)
+		}
+	}
+	_, err := decoder.ReadToken()
+	return err
+}
 
 // A record is the text of one receipt.
 type record struct {
@@ -66,6 +92,10 @@ func records(r *bufio.Reader) iter.Seq2[record, error] {
 			data = text.Decode(data)
 			// Where no line starts an object, a fault is one fault and not one for each line.
 			if found, ok := document(data); ok || !bytes.Contains(data, []byte("\n{\"")) {
+				if len(found) > maxListed {
+					yield(record{}, errTooLarge)
+					return
+				}
 				for _, rec := range found {
 					if !yield(rec, nil) {
 						return
@@ -73,6 +103,9 @@ func records(r *bufio.Reader) iter.Seq2[record, error] {
 				}
 				return
 			}
+		} else if !bytes.Contains(data, []byte("\n{\"")) {
+			yield(record{}, errTooLarge)
+			return
 		}
 		lines(bufio.NewReader(io.MultiReader(bytes.NewReader(data), r)))(yield)
 	}
@@ -92,15 +125,16 @@ func document(data []byte) (found []record, ok bool) {
 		whole, err := decoder.ReadValue()
 		if errors.Is(err, io.EOF) {
 			return found, true
-		} else if err != nil {
+		} else if err != nil || len(found) > maxListed {
 			add(start, len(data), false)
 			return found, false
 		}
 		var bundle struct {
-			Receipts  []jsontext.Value `json:"receipts"`
-			Signature jsontext.Value   `json:"signature"`
+			Receipts  list           `json:"receipts"`
+			Signature jsontext.Value `json:"signature"`
 		}
-		if json.Unmarshal(whole, &bundle.Receipts) != nil && (json.Unmarshal(whole, &bundle) != nil || bundle.Signature != nil) || len(bundle.Receipts) == 0 {
+		listed := json.Unmarshal(whole, &bundle.Receipts) == nil || json.Unmarshal(whole, &bundle) == nil && bundle.Signature == nil
+		if len(bundle.Receipts) <= maxListed && (!listed || len(bundle.Receipts) == 0) {
 			add(start, start+len(whole), false)
 			continue
 		}

@@ -20,8 +20,12 @@ import (
 	"github.com/mcpgate/mcpgate/internal/text"
 )
 
-// maxDepth bounds the nesting of a file. Real settings stay under ten levels.
-const maxDepth = 200
+const (
+	// maxDepth bounds the nesting of a file. Real settings stay under ten levels.
+	maxDepth = 200
+	// maxValues bounds the memory that a file takes: a value of two bytes needs two hundred.
+	maxValues = 1_000_000
+)
 
 // A Doc is a parsed file. An edit makes stale every [Node] that was taken from it before.
 type Doc struct {
@@ -89,6 +93,10 @@ func (d *Doc) fault(at int, cause, hint string) error {
 
 func (d *Doc) tooDeep(at int) error {
 	return d.fault(at, fmt.Sprintf("nested deeper than the limit of %d levels", maxDepth), "check that this is the right file")
+}
+
+func (d *Doc) tooMany(at int) error {
+	return d.fault(at, fmt.Sprintf("more than the limit of %d values", maxValues), "check that this is the right file")
 }
 
 // repeated is the error for a key that comes twice. Programs disagree on which of the two counts.

@@ -18,13 +18,17 @@ func (d *Doc) parseJSON() error {
 		if i := bytes.IndexAny(comment, "\r\u2028\u2029"); i >= 0 && comment[1] == '/' {
 			return d.fault(c.start+i, "this comment has a line end that only some clients take for one", "save the file with LF or CRLF line ends")
 		}
+		// What is added after such a comment would be part of it.
+		if comment[1] == '*' && !bytes.HasSuffix(comment[2:], []byte("*/")) {
+			return d.fault(c.start, "broken JSON: this comment never ends", "close it with */")
+		}
 	}
 	if len(bytes.Trim(plain, space)) == 0 {
 		d.root = &Node{Kind: ObjectKind, form: implied}
 		return nil
 	}
 	// JavaScript writes half a surrogate pair as an escape, which this decoder counts as invalid UTF-8.
-	p := jsonParser{d, plain, jsontext.NewDecoder(bytes.NewBuffer(plain), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+	p := jsonParser{d, plain, jsontext.NewDecoder(bytes.NewBuffer(plain), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)), new(0)}
 	var err error
 	if d.root, err = p.value(0); err != nil {
 		return err
@@ -92,6 +96,7 @@ type jsonParser struct {
 	doc     *Doc
 	plain   []byte
 	decoder *jsontext.Decoder
+	values  *int
 }
 
 // token reads one token, and gives its extent.
@@ -140,6 +145,9 @@ func (p jsonParser) items(n *Node, closing jsontext.Kind, depth int) error {
 		item, err := p.value(depth + 1)
 		if err != nil {
 			return err
+		}
+		if *p.values++; *p.values > maxValues {
+			return p.doc.tooMany(item.start)
 		}
 		if n.Kind == ArrayKind {
 			n.Items = append(n.Items, item)

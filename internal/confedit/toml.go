@@ -10,6 +10,15 @@ import (
 
 func (d *Doc) parseTOML() error {
 	d.root = &Node{Kind: ObjectKind, form: headed}
+	// The parser builds a whole statement before it shows any, so they are counted by their punctuation.
+	values := 0
+	for at, c := range d.data {
+		if c == ',' || c == '=' || c == '.' || c == '[' {
+			if values++; values > maxValues {
+				return d.tooMany(at)
+			}
+		}
+	}
 	table := d.root
 	var p unstable.Parser
 	for p.Reset(d.data); p.NextExpression(); {

@@ -37,7 +37,7 @@ func (r *reader) file(w Word, dir folder, f File) {
 		listed("/dev/null /dev/stdout /dev/stderr /dev/stdin /dev/tty $null", w.Text) {
 		return
 	}
-	if r.exhausted = r.exhausted || len(r.line.Files) > MaxFiles; r.exhausted {
+	if r.exhausted = r.exhausted || len(r.line.Files) >= MaxFiles; r.exhausted {
 		return
 	}
 	f.Path, f.Dir, f.Glob = w.Text, dir.path, w.glob

@@ -312,7 +312,7 @@ func (r *reader) run(words []Word, assigns []string, s *scope, stdin string) *Co
 	if len(words) == 0 {
 		return nil
 	}
-	if r.exhausted = r.exhausted || r.depth > maxWrappers || len(r.line.Commands) > maxCommands; r.exhausted {
+	if r.exhausted = r.exhausted || r.depth > maxWrappers || len(r.line.Commands) >= maxCommands; r.exhausted {
 		return nil
 	}
 	c := newCommand(words)
