@@ -94,6 +94,10 @@ func spool(t *testing.T) []string {
 func wantReceipts(t *testing.T, parts ...string) {
 	t.Helper()
 	got := spool(t)
+	// An outcome is recorded after its frame is forwarded.
+	for deadline := time.Now().Add(patience); len(got) < len(parts) && time.Now().Before(deadline); got = spool(t) {
+		time.Sleep(5 * time.Millisecond)
+	}
 	if len(got) != len(parts) {
 		t.Fatalf("%d receipts, want %d:\n%s", len(got), len(parts), got)
 	}
