@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/project"
+	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/text"
 )
 
@@ -52,7 +53,7 @@ func Main(args []string) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	fmt.Fprintln(a.stderr, text.Red.If(coloured(os.Stderr), "error:"), text.InertLines(a.advise(strings.TrimSpace(err.Error()))))
+	fmt.Fprintln(a.stderr, text.Red.If(coloured(os.Stderr), "error:"), text.InertLines(a.advise(strings.TrimSpace(safefile.Advise(err).Error()))))
 	switch {
 	case errors.As(err, new(failure)) || errors.Is(err, project.ErrRefused):
 		return exitFindings

@@ -56,6 +56,11 @@ func guardAcceptCommand(a *app) *cobra.Command {
 }
 
 func (a *app) acceptDrift(ctx context.Context, p *project.Project, opts acceptOptions) error {
+	if !opts.dryRun {
+		if err := p.Resume(); err != nil {
+			return err
+		}
+	}
 	drifts, err := p.Drifts(opts.server, opts.tools, opts.hash)
 	if errors.Is(err, project.ErrNoDrift) {
 		return failure{err}

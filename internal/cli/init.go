@@ -67,6 +67,11 @@ func initCommand(a *app) *cobra.Command {
 
 // planInit makes the plan of 'init' or 'import'. With --json it prints what was found, and all else goes to standard error.
 func (a *app) planInit(p *project.Project, opts project.InitOptions, f editFlags) (*project.InitPlan, error) {
+	if !f.DryRun {
+		if err := p.Resume(); err != nil {
+			return nil, err
+		}
+	}
 	plan, err := p.PlanInit(opts)
 	// Not under --yes: it takes the secret away from everyone else who uses these configs.
 	if err == nil && plan.Movable && !f.yes && !f.DryRun && !f.asJSON &&

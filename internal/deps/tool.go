@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/mcpgate/mcpgate/finding"
@@ -28,8 +29,11 @@ type ToolError struct {
 
 func (e *ToolError) Error() string { return e.Tool + " failed:\n" + e.Output }
 
-// Is looks for the words in which the tools report a registry that is down or slow.
+// Is looks for the words in which the tools report a registry that is down or slow, or a full disk.
 func (e *ToolError) Is(target error) bool {
+	if target == syscall.ENOSPC {
+		return strings.Contains(strings.ToLower(e.Output), "no space left on device")
+	}
 	return target == finding.ErrNotChecked && slices.ContainsFunc([]string{
 		"code ECONN", "code ETIMEDOUT", "code ENOTFOUND", "code EAI_AGAIN", "code ENETUNREACH", "code EHOSTUNREACH", "code ERR_SOCKET",
 		"TIMEOUT", "code FETCH_ERROR", "code E429", "code E5", "Failed to fetch", "Failed to download", "timed out",

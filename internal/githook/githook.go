@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpgate/mcpgate/hooks"
 	"github.com/mcpgate/mcpgate/internal/git"
+	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/text"
 )
@@ -40,6 +41,11 @@ type hook struct {
 // Install makes git run mcpgate before each commit in the repository that holds root.
 // Outside one its error is [git.ErrNoRepo].
 func Install(ctx context.Context, root string, dryRun bool) (Result, error) {
+	unlock, err := exclusive(dryRun)
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
 	h, err := find(ctx, root)
 	if err != nil {
 		return Result{}, err
@@ -49,7 +55,9 @@ func Install(ctx context.Context, root string, dryRun bool) (Result, error) {
 		fallback = text.ShellWord(filepath.Dir(program))
 	}
 	script, setAside := h.script, h.exists && !h.editable
-	if setAside {
+	// A hook that is set aside with none in its place is the work of an install that was killed.
+	_, noneKept := os.Lstat(h.kept())
+	if setAside || !h.exists && noneKept == nil {
 		script = hooks.GitWrapper
 	} else if !h.exists {
 		script = hooks.GitScript
@@ -60,18 +68,35 @@ func Install(ctx context.Context, root string, dryRun bool) (Result, error) {
 		return result, nil
 	}
 	if setAside {
-		if _, err := os.Lstat(h.kept()); err == nil {
+		if noneKept == nil {
 			return result, errors.New(h.kept() + " is in the way\nhint: it is an earlier hook; merge it into " + h.path + " or remove it")
 		}
 		if err := os.Rename(h.path, h.kept()); err != nil {
 			return result, err
 		}
 	}
-	return result, safefile.Write(h.path, []byte(script), executable)
+	if err = safefile.Write(h.path, []byte(script), executable); err != nil && setAside {
+		err = errors.Join(err, os.Rename(h.kept(), h.path))
+	}
+	return result, err
+}
+
+// exclusive keeps a second command from taking the user's own hook, once it is back, for mcpgate's.
+func exclusive(dryRun bool) (unlock func(), err error) {
+	path, err := home.Path("git-hook.lock")
+	if err != nil || dryRun {
+		return func() {}, err
+	}
+	return safefile.Lock(path)
 }
 
 // Uninstall undoes [Install]. In a dry run, Changed tells whether the hook is installed.
 func Uninstall(ctx context.Context, root string, dryRun bool) (Result, error) {
+	unlock, err := exclusive(dryRun)
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
 	h, err := find(ctx, root)
 	if err != nil {
 		return Result{}, err

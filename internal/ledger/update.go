@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -180,7 +181,7 @@ func (u *update) apply() error {
 			paths = append(paths, u.git.Prefix+c.Path)
 		}
 		if err := u.git.Repo.Stage(u.ctx, paths); err != nil {
-			return err
+			return fmt.Errorf("%w\nhint: no receipt is lost; mend that, and try again", err)
 		}
 	}
 	u.store.expireDetails(time.Now()) // recorders do so too, but only for as long as there are calls
@@ -194,7 +195,8 @@ func (u *update) apply() error {
 	if err != nil {
 		return err
 	}
-	return safefile.Write(u.store.path("memo.json"), data, safefile.Private)
+	_ = safefile.Write(u.store.path("memo.json"), data, safefile.Private) // it only saves time
+	return nil
 }
 
 func (s store) copyPath(segment receipts.Segment) string {

@@ -46,7 +46,7 @@ type fix struct {
 // Fix moves each package that has an unwaived advisory to its lowest fixed version, as far as the
 // ranges that ask for it allow, and removes the servers whose scores are too low.
 func (p *Project) Fix(ctx context.Context, opts FixOptions) (*FixResult, error) {
-	unlock, err := p.exclusive()
+	unlock, err := p.exclusive(opts.DryRun)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (p *Project) Fix(ctx context.Context, opts FixOptions) (*FixResult, error) 
 	if opts.DryRun {
 		return result, nil
 	}
-	return result, safefile.Apply(p.Root, result.Changes)
+	return result, p.apply(result.Changes)
 }
 
 // fixFor takes, for each package, the lowest version that is past all of its reported advisories.

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/mcpgate/mcpgate/gate"
 	"github.com/mcpgate/mcpgate/internal/change"
@@ -86,7 +84,7 @@ func (p *Project) edit(opts EditOptions) (*editor, error) {
 			return nil, err
 		}
 	}
-	unlock, err := p.exclusive()
+	unlock, err := p.exclusive(opts.DryRun)
 	if err != nil {
 		return nil, err
 	}
@@ -219,18 +217,6 @@ func (e *editor) plan(files workspace.Overlay, opts UpOptions) (changes []safefi
 		e.Edit.Files = append(e.Edit.Files, c.Path)
 	}
 	return changes, err
-}
-
-// apply writes the changes. A signal between two renames would leave some files new and some old.
-func (p *Project) apply(changes []safefile.Change) error {
-	held := make(chan os.Signal, 1)
-	signal.Notify(held, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer signal.Stop(held)
-	if err := safefile.Apply(p.Root, changes); err != nil {
-		return err
-	}
-	p.pruneFolders(changes)
-	return nil
 }
 
 // A draft is the work tree with an edit's files in it.

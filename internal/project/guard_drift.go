@@ -178,7 +178,7 @@ func (p *Project) AcceptDrift(ctx context.Context, server string, drifts []Drift
 
 // commitDrift writes the surfaces, the lock, the clients' pins and this user's acceptance together.
 func (p *Project) commitDrift(ctx context.Context, server string, bySurface map[string][]guard.Drift) (written []string, err error) {
-	unlock, err := p.exclusive()
+	unlock, err := p.exclusive(false)
 	if err != nil {
 		return nil, err
 	}
@@ -225,7 +225,7 @@ func (p *Project) commitDrift(ctx context.Context, server string, bySurface map[
 		}
 		changes = append(changes, acceptance)
 	}
-	return written, safefile.Apply(p.Root, changes)
+	return written, p.apply(changes)
 }
 
 // planSurfaces returns the new surfaces and lock, and puts their digests in the stack.

@@ -158,11 +158,16 @@ func (r *Rewrap) disable(earlier *clients.Config) {
 
 // rewrap has decide fill in each entry's outcome, and writes all files together, each after its backup.
 func (p *Project) rewrap(scope GuardScope, verb string, dryRun bool, decide func(*Rewrap, *clients.Config)) ([]Rewrap, error) {
-	unlock, err := p.exclusive()
+	unlock, err := p.exclusive(dryRun)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
+	unlockUser, err := p.exclusiveForUser()
+	if err != nil {
+		return nil, err
+	}
+	defer unlockUser()
 	entries, err := p.guardEntries(scope)
 	if err != nil {
 		return nil, err
@@ -186,7 +191,7 @@ func (p *Project) rewrap(scope GuardScope, verb string, dryRun bool, decide func
 	if dryRun {
 		return results, nil
 	}
-	return results, safefile.Apply(p.Root, changes)
+	return results, p.apply(changes)
 }
 
 func (p *Project) rewrapFile(config *clients.Config, results []Rewrap, verb string, decide func(*Rewrap, *clients.Config)) (changes []safefile.Change, err error) {

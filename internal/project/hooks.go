@@ -92,11 +92,16 @@ func (p *Project) HooksInstalled(ctx context.Context) bool {
 
 func (p *Project) changeHooks(opts HooksOptions, plan func() (*HooksResult, error)) (*HooksResult, error) {
 	if !opts.DryRun {
-		unlock, err := p.exclusive()
+		unlock, err := p.exclusive(false)
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
+		unlockUser, err := p.exclusiveForUser()
+		if err != nil {
+			return nil, err
+		}
+		defer unlockUser()
 	}
 	result, err := plan()
 	if err != nil {
@@ -105,7 +110,7 @@ func (p *Project) changeHooks(opts HooksOptions, plan func() (*HooksResult, erro
 	if result.Changes, err = safefile.Pending(p.Root, result.Changes); err != nil || opts.DryRun {
 		return result, err
 	}
-	return result, safefile.Apply(p.Root, result.Changes)
+	return result, p.apply(result.Changes)
 }
 
 func (p *Project) manifestOrEmpty() (*lock.Manifest, error) {

@@ -46,7 +46,7 @@ func (p *Project) WriteStarter(plan *InitPlan) error {
 // Init carries out a plan that the user has seen: it locks the servers, and then writes the manifest,
 // the lock, the policy, the clients' configs and the hooks together, or none of them.
 func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error) {
-	unlock, err := p.exclusive()
+	unlock, err := p.exclusive(false)
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +95,11 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 		result.Written = append(result.Written, c.Path)
 	}
 	if !plan.NoHooks {
+		unlockUser, err := p.exclusiveForUser()
+		if err != nil {
+			return nil, err
+		}
+		defer unlockUser()
 		if result.Hooks, err = p.planHooks(stack.Manifest, files, nil); err != nil {
 			return nil, fmt.Errorf("%w\nhint: nothing was written; --no-hooks leaves the hooks out", err)
 		}
@@ -124,8 +129,8 @@ func (p *Project) lockAdopted(ctx context.Context, plan *InitPlan) (*LockResult,
 	}
 	for _, o := range locked.Servers {
 		switch _, adopted := plan.Adopted[o.Name]; {
-		case o.Err != nil && !adopted:
-			// Its entries start mcpgate already, so they could not be left to themselves.
+		case o.Err != nil && (!adopted || safefile.DiskFault(o.Err)):
+			// One that is not adopted starts mcpgate already, so its entries could not be left to themselves.
 			return nil, fmt.Errorf("nothing was written, because %s could not be locked: %w", o.Name, o.Err)
 		case o.Err != nil:
 			plan.Manifest.Servers[o.Name].Unmanaged = o.Reason

@@ -91,7 +91,7 @@ func (r *LockResult) Err() error {
 // Lock brings the lock and the files under .mcpm in line with the manifest.
 // If a server fails, nothing is written, and [LockResult.Err] says why.
 func (p *Project) Lock(ctx context.Context, opts LockOptions) (*LockResult, error) {
-	unlock, err := p.exclusive()
+	unlock, err := p.exclusive(opts.DryRun)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/mcpgate/mcpgate/internal/frame"
 	"github.com/mcpgate/mcpgate/internal/launch"
 	"github.com/mcpgate/mcpgate/internal/mcp"
+	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
@@ -137,7 +138,7 @@ func (j *lockJob) surface(ctx context.Context, client string) (sighting, error) 
 	// A tree that cannot be installed, or lacks its program, would never start for anyone.
 	broken := installed && (errors.As(err, new(*deps.ToolError)) || errors.Is(err, finding.ErrNotChecked) && !j.Offline || errors.Is(err, exec.ErrNotFound))
 	lost := applies && old.data == nil && old.reason == ""
-	if broken && !applies || lost && (broken || errors.Is(err, finding.ErrNotChecked)) {
+	if safefile.DiskFault(err) || broken && !applies || lost && (broken || errors.Is(err, finding.ErrNotChecked)) {
 		return sighting{}, err
 	}
 	if errors.Is(err, mcp.ErrOAuth) {

@@ -3,14 +3,10 @@
 package project
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 
-	"github.com/mcpgate/mcpgate/internal/home"
-	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
@@ -49,24 +45,4 @@ func (p *Project) Load() (lock.Stack, error) {
 
 func (p *Project) errAbsent() error {
 	return fmt.Errorf("no %s in %s\nhint: run 'mcpgate init', or name the project's folder with -C", p.Manifest, p.Root)
-}
-
-// exclusive makes other writing commands wait, so that two at once lose neither's change.
-// Take it before reading what is to be changed.
-func (p *Project) exclusive() (unlock func(), err error) {
-	if err := p.checkCheckedOut(context.Background()); err != nil {
-		return nil, err
-	}
-	path, err := home.Project(p.Root, "write.lock")
-	if err != nil {
-		return nil, err
-	}
-	if unlock, err = safefile.Lock(path); err != nil {
-		return nil, err
-	}
-	// What a killed command left would otherwise go into the next commit.
-	for _, dir := range p.glob(".", ".*", ".github/hooks", lock.SurfaceDir, lock.DepsDir+"/*") {
-		safefile.Sweep(filepath.Join(p.Root, dir), 0)
-	}
-	return unlock, nil
 }

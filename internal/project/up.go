@@ -65,7 +65,7 @@ func (r *UpResult) Failed() bool {
 // Up makes every client's config agree with the lock, accepts the pins for this user, and installs
 // the servers. It locks first if the lock is missing or stale.
 func (p *Project) Up(ctx context.Context, opts UpOptions) (*UpResult, error) {
-	unlock, err := p.exclusive()
+	unlock, err := p.exclusive(opts.DryRun)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (p *Project) Up(ctx context.Context, opts UpOptions) (*UpResult, error) {
 	}
 	result.Warnings, result.shadowed = slices.Concat(lockWarnings, result.Warnings, screened.warnings), screened.shadowed && opts.RequireValues
 	if result.Stale = stale; !opts.DryRun {
-		if err := safefile.Apply(p.Root, slices.Concat(files.Changes, result.Changes)); err != nil {
+		if err := p.apply(slices.Concat(files.Changes, result.Changes)); err != nil {
 			return nil, err
 		}
 	}

@@ -13,11 +13,11 @@ type LockFile struct{ file *os.File }
 // OpenLock opens the lock file at path, which it creates. It does not take the lock.
 func OpenLock(path string) (*LockFile, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
+		return nil, cannot("write", path, err)
 	}
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, Private)
 	if err != nil {
-		return nil, err
+		return nil, cannot("write", path, err)
 	}
 	return &LockFile{file}, nil
 }

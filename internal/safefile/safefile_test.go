@@ -68,3 +68,29 @@ func TestReadRefusesHugeFiles(t *testing.T) {
 		t.Errorf("error = %v", err)
 	}
 }
+
+func TestJournalFinishesOnlyWhatWasLeftAsItWas(t *testing.T) {
+	for name, c := range map[string]struct{ first, second, want string }{
+		"interrupted": {"new", "old", "new"}, "edited since": {"new", "mine", "mine"}, "undone": {"old", "old", "old"},
+	} {
+		root := t.TempDir()
+		journal := safefile.Journal(filepath.Join(t.TempDir(), "journal"))
+		testkit.Write(t, filepath.Join(root, "first"), "old")
+		testkit.Write(t, filepath.Join(root, "second"), "old")
+		// No file can replace a folder, so the work stops there.
+		testkit.Write(t, filepath.Join(root, "empty", "in the way"), "")
+		if journal.Apply(root, []safefile.Change{{Path: "first", Data: []byte("new")}, {Path: "empty", Data: []byte{}}, {Path: "second", Data: []byte("new")}}) == nil {
+			t.Fatal("a folder was replaced")
+		}
+		testkit.Write(t, filepath.Join(root, "first"), c.first)
+		testkit.Write(t, filepath.Join(root, "second"), c.second)
+		if err := os.RemoveAll(filepath.Join(root, "empty")); err != nil {
+			t.Fatal(err)
+		}
+		_, err := journal.Finish(root)
+		_, absent := os.Stat(filepath.Join(root, "empty"))
+		if got := string(testkit.Read(t, root, "second")); err != nil || got != c.want || (absent == nil) != (c.want == "new") {
+			t.Errorf("%s: %q, %v, %v", name, got, err, absent)
+		}
+	}
+}

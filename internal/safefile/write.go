@@ -2,14 +2,13 @@ package safefile
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"time"
 )
 
 // Modes for new files. A file that exists keeps its own.
@@ -17,8 +16,6 @@ const (
 	Shared  fs.FileMode = 0o644
 	Private fs.FileMode = 0o600
 )
-
-const tempPrefix = ".mcpgate-tmp-"
 
 // A Change replaces one file or, when Data is nil, removes it.
 type Change struct {
@@ -61,9 +58,13 @@ func Pending(root string, changes []Change) ([]Change, error) {
 // Apply makes the changes, in order. All new content is on disk before the first file is replaced,
 // so a full disk or a read-only folder changes nothing, and a kill leaves each file old or new.
 // A relative path that leads out of root, through a symlink too, is refused.
-func Apply(root string, changes []Change) error {
+func Apply(root string, changes []Change) error { return apply(root, changes, nil) }
+
+// apply calls ready, if that is set, before the first file is replaced.
+func apply(root string, changes []Change, ready func() error) error {
 	type step struct{ temp, path string }
-	steps := make([]step, len(changes))
+	steps, folders := make([]step, len(changes)), claims{}
+	defer folders.release()
 	defer func() {
 		for _, s := range steps {
 			if s.temp != "" {
@@ -77,25 +78,37 @@ func Apply(root string, changes []Change) error {
 			return err
 		}
 		if c.Data == nil {
-			continue
+			err = removable(steps[i].path)
+		} else {
+			steps[i].temp, err = stage(steps[i].path, c, folders)
 		}
-		if steps[i].temp, err = stage(steps[i].path, c); err != nil {
-			return fmt.Errorf("cannot write %s: %w\nhint: nothing was changed; check the folder's permissions and free space", c.Path, err)
+		if err != nil {
+			return c.failed(err)
+		}
+	}
+	if ready != nil {
+		if err := ready(); err != nil {
+			return err
 		}
 	}
 	for i, s := range steps {
 		if s.temp == "" {
 			if err := os.Remove(s.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
+				return changes[i].failed(err)
 			}
-			continue
-		}
-		if err := os.Rename(s.temp, s.path); err != nil {
-			return err
+		} else if err := os.Rename(s.temp, s.path); err != nil {
+			return changes[i].failed(err)
 		}
 		steps[i].temp = ""
 	}
 	return nil
+}
+
+func (c Change) failed(err error) error {
+	if c.Data == nil {
+		return cannot("remove", c.Path, err)
+	}
+	return cannot("write", c.Path, err)
 }
 
 // target is the file that c acts on. A removal takes the link itself, never what it points to.
@@ -116,7 +129,7 @@ func (c Change) target(root string) (string, error) {
 	return path, nil
 }
 
-func stage(path string, c Change) (temp string, err error) {
+func stage(path string, c Change, folders claims) (temp string, err error) {
 	mode, dirMode := c.Mode, fs.FileMode(0o755)
 	switch mode {
 	case 0:
@@ -128,7 +141,7 @@ func stage(path string, c Change) (temp string, err error) {
 	if err := os.MkdirAll(dir, dirMode); err != nil {
 		return "", err
 	}
-	Sweep(dir, time.Minute)
+	folders.claim(dir)
 	old, statErr := os.Stat(path)
 	if statErr == nil {
 		mode = old.Mode().Perm()
@@ -142,18 +155,5 @@ func stage(path string, c Change) (temp string, err error) {
 	if statErr == nil {
 		_ = f.Chmod(mode) // undoes the umask; some file systems have no modes
 	}
-	return temp, errors.Join(err, f.Sync(), f.Close())
-}
-
-// Sweep removes the temporary files of writers that were killed. One younger than age may be in use.
-func Sweep(dir string, age time.Duration) {
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		if !strings.HasPrefix(e.Name(), tempPrefix) {
-			continue
-		}
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) >= age {
-			_ = os.Remove(filepath.Join(dir, e.Name()))
-		}
-	}
+	return temp, cmp.Or(err, f.Sync(), f.Close())
 }

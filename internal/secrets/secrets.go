@@ -120,7 +120,9 @@ func (s *store) cipher() (cipher.AEAD, keychain.Place, error) {
 		key := make([]byte, 32)
 		_, _ = rand.Read(key) // it cannot fail
 		text = hex.EncodeToString(key)
-		place, err = keychain.Set(keyName, text)
+		if place, err = keychain.Set(keyName, text); safefile.DiskFault(err) {
+			return nil, "", err
+		}
 	}
 	if err != nil {
 		return nil, "", fmt.Errorf("the key of the stored secrets is out of reach: %w\nhint: unlock the keychain; if the key is lost, delete %s and set the secrets again", err, s.path)
