@@ -27,8 +27,12 @@ func (r *Repo) Index(ctx context.Context, prefix string) ([]Entry, error) {
 	if err != nil {
 		return nil, finding.NotChecked(err)
 	}
+	return parseIndex(string(out))
+}
+
+func parseIndex(listing string) ([]Entry, error) {
 	var entries []Entry
-	for record := range strings.FieldsFuncSeq(string(out), func(r rune) bool { return r == 0 }) {
+	for record := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
 		about, path, _ := strings.Cut(record, "\t")
 		fields := strings.Fields(about) // tag, mode, id, stage
 		if len(fields) != 4 {

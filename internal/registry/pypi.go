@@ -131,7 +131,7 @@ func parseSimpleHTML(body []byte) (page simplePage) {
 			page.Meta.Version = loose(attributes["content"])
 		}
 		link, err := url.Parse(attributes["href"])
-		if token.Data != "a" || err != nil {
+		if token.Data != "a" || attributes["href"] == "" || err != nil {
 			continue
 		}
 		file := simpleFile{Name: path.Base(link.Path), Uploaded: loose(attributes["data-upload-time"]), Provenance: loose(attributes["data-provenance"])}
