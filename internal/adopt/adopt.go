@@ -72,12 +72,8 @@ func recognise(e *clients.Entry, at Place) *candidate {
 	if e.Private != "" {
 		c.refuse("its entry uses %s, which a manifest cannot hold", e.Private)
 	}
-	if e.Disabled && !e.Parked && !client.CanDisable() {
-		if settings := e.Settings(); len(settings) > 0 {
-			c.refuse("it is disabled, which in %s takes the entry away, and its %s with it", client.Name, strings.Join(settings, ", "))
-		} else if c.problem == "" {
-			c.notef("its entry leaves %s, since %s is not known to heed a disabled flag", e.Config.File, client.Name)
-		}
+	if e.Disabled && !e.Parked && !client.CanDisable() && c.problem == "" {
+		c.notef("its entry leaves the servers of %s, since %s is not known to heed a disabled flag", e.Config.File, client.Name)
 	}
 	if e.URL != "" {
 		c.remote()

@@ -47,7 +47,7 @@ func Into(stack lock.Stack, configs clients.Configs, at Place) (*Plan, error) {
 			errs = append(errs, finding.BadInput(e.Span, fmt.Sprintf("%q cannot name a server: %v", text.Clip(e.Name, 80), err), "rename the entry"))
 		}
 		c := recognise(e, at)
-		if all = append(all, c); !covered[e] && (!e.Parked || m.Servers[e.Name] == nil) {
+		if all = append(all, c); !covered[e] && (!e.Parked || !e.DeclaredIn(m)) {
 			byName[e.Name] = append(byName[e.Name], c)
 		}
 	}

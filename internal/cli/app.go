@@ -80,8 +80,13 @@ func (a *app) confirm(yes bool, question string) bool {
 	if yes || !a.interactive() {
 		return yes
 	}
-	fmt.Fprintf(a.stderr, "%s [y/N] ", text.Inert(question))
-	answer, _ := bufio.NewReader(a.stdin).ReadString('\n')
-	answer = strings.ToLower(strings.TrimSpace(answer))
+	answer := strings.ToLower(a.ask(question + " [y/N]"))
 	return answer == "y" || answer == "yes"
+}
+
+// ask reads one line from the terminal. The end of the input gives "".
+func (a *app) ask(prompt string) string {
+	fmt.Fprint(a.stderr, text.Inert(prompt), " ")
+	answer, _ := bufio.NewReader(a.stdin).ReadString('\n')
+	return strings.TrimSpace(answer)
 }

@@ -24,6 +24,8 @@ func (a *app) stack(file string) (*project.Project, error) {
 	return p, err
 }
 
+var errUnasked = errors.New("nothing was written, since there is no terminal to ask on\nhint: add --yes")
+
 // editFlags are those of the commands that edit the manifest.
 type editFlags struct {
 	project.EditOptions
@@ -84,7 +86,7 @@ func (f *editFlags) conclude(a *app, e *project.Edit, done string) error {
 	}
 	switch {
 	case f.unasked:
-		return errors.New("nothing was written, since there is no terminal to ask on\nhint: add --yes")
+		return errUnasked
 	case f.asJSON:
 	case len(e.Files) == 0:
 		a.printf("%s", done)

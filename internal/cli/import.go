@@ -47,10 +47,7 @@ func importCommand(a *app) *cobra.Command {
 			if plan.Manifest.Doc == nil && len(plan.Adopted) == 0 || !p.Global {
 				return nil // a project's manifest must not claim the user's secrets by name
 			}
-			taken, err := p.TakeMCPMSecrets(f.DryRun)
-			for _, name := range taken {
-				a.printf("from mcpm's store: %s", name)
-			}
+			_, err = a.takeMCPMSecrets(p, f.DryRun)
 			return err
 		},
 	}

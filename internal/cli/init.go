@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -56,7 +55,7 @@ func initCommand(a *app) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.yes, "yes", "y", false, "carry out the plan without asking")
-	flags.BoolVar(&opts.Force, "force", false, "adopt into a manifest that exists, keeping its servers, policy and comments")
+	flags.BoolVarP(&opts.Force, "force", "f", false, "adopt into a manifest that exists, keeping its servers, policy and comments")
 	flags.BoolVar(&opts.MoveSecrets, "move-secrets", false, "move literal secrets out of the configs, into your own encrypted store")
 	flags.BoolVar(&opts.NoHooks, "no-hooks", false, "install neither the agents' hooks nor the git hook")
 	flags.BoolVar(&opts.Offline, "offline", false, "open no socket; a server that needs a registry stays unmanaged")
@@ -94,7 +93,7 @@ func (a *app) carryOut(ctx context.Context, p *project.Project, plan *project.In
 		a.printf("Dry run: nothing was written.")
 		return false, nil
 	case !f.yes && !a.interactive():
-		return false, errors.New("nothing was written, since there is no terminal to ask on\nhint: add --yes to carry out the plan")
+		return false, errUnasked
 	case !a.confirm(f.yes, "Go ahead?"):
 		a.printf("Nothing was written.")
 		return false, nil
@@ -128,6 +127,15 @@ func (a *app) printInitPlan(plan *project.InitPlan) {
 		}
 		for _, note := range plan.Adopted[name] {
 			a.printf("    %s", note)
+		}
+	}
+	for i, name := range plan.Unaccepted {
+		if i == 0 {
+			a.printf("Declared already, and started and accepted too ('mcpgate import' leaves these alone):")
+		}
+		a.printf("  %s: %s", name, describeServer(m.Servers[name], ""))
+		for _, client := range m.Servers[name].Variants() {
+			a.printf("    in %s: %s", client, describeServer(m.Servers[name], client))
 		}
 	}
 	a.printf("")
@@ -182,9 +190,7 @@ func describeServer(s *lock.Server, client string) string {
 }
 
 func (a *app) printInit(plan *project.InitPlan, result *project.InitResult) {
-	warn := func(format string, args ...any) {
-		fmt.Fprintln(a.stderr, "warning:", text.InertLines(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n  ")))
-	}
+	warn := func(format string, args ...any) { a.warn(fmt.Sprintf(format, args...)) }
 	a.printf("")
 	for _, o := range result.Locked {
 		for _, warning := range o.Warnings {
@@ -226,8 +232,8 @@ func (a *app) printInit(plan *project.InitPlan, result *project.InitResult) {
 		warn("git ignores files that the project needs\nhint: run 'git add --force %s'", strings.Join(result.Overlooked, " "))
 	}
 	unmanaged := 0
-	for _, s := range result.Manifest.Servers {
-		if s.Unmanaged != "" {
+	for _, s := range result.Up.Servers {
+		if result.Manifest.Servers[s.Name].Unmanaged != "" {
 			unmanaged++
 		}
 	}
@@ -237,5 +243,5 @@ func (a *app) printInit(plan *project.InitPlan, result *project.InitResult) {
 	} else if plan.Exposed {
 		next = "Move the secrets that are named above: until then 'mcpgate verify' fails."
 	}
-	a.printf("%s locked, %d unmanaged. %s", text.Count(len(result.Manifest.Servers)-unmanaged, "server"), unmanaged, next)
+	a.printf("%s locked, %d unmanaged. %s", text.Count(len(result.Up.Servers)-unmanaged, "server"), unmanaged, next)
 }

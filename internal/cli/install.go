@@ -1,17 +1,13 @@
 package cli
 
 import (
-	"bufio"
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgate/mcpgate/internal/project"
-	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -63,7 +59,7 @@ func installCommand(a *app) *cobra.Command {
 			} else if err != nil {
 				return err
 			}
-			result := installed(e)
+			result := e.Installation()
 			if err := f.conclude(a, e, "Installed "+strings.TrimSpace(result.Name+" "+result.Version)+"."+restart(e)); err != nil || !f.asJSON {
 				return err
 			}
@@ -91,39 +87,10 @@ func installCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// trustScore is a score as mcpm's install and update give it.
-type trustScore struct {
-	Score       int    `json:"score"`
-	MaxPossible int    `json:"maxPossible"`
-	Level       string `json:"level"`
-}
-
-func trustOf(entry *lock.Entry) *trustScore {
-	if entry == nil || entry.Trust == nil {
-		return nil
-	}
-	return &trustScore{entry.Trust.Score, entry.Trust.MaxPossible, entry.Trust.Level}
-}
-
-type installation struct {
-	Name      string      `json:"name"`
-	Version   string      `json:"version"`
-	Clients   []string    `json:"clients"`
-	Trust     *trustScore `json:"trustScore"`
-	Installed bool        `json:"installed"`
-}
-
-func installed(e *project.Edit) installation {
-	entry := e.Stack.Entry(e.Names[0])
-	return installation{e.Names[0], cmp.Or(entry.Version, entry.PackageVersion), e.Clients(), trustOf(entry), e.Applied}
-}
-
 func (a *app) askVariable(name string, secret bool) (string, error) {
 	prompt := name + " (Enter to set it later)"
 	if !secret {
-		fmt.Fprintf(a.stderr, "%s: ", text.Inert(prompt))
-		value, _ := bufio.NewReader(a.stdin).ReadString('\n') // the end of the input gives no value
-		return strings.TrimSpace(value), nil
+		return a.ask(prompt + ":"), nil
 	}
 	value, err := a.readSecret(prompt)
 	if errors.Is(err, errEmptySecret) {

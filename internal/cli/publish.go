@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgate/mcpgate/internal/publish"
-	"github.com/mcpgate/mcpgate/internal/registry"
 	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 )
@@ -23,7 +21,7 @@ type publishFlags struct {
 }
 
 func (f *publishFlags) addRegistry(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.registry, "registry", "", "the registry's `URL` (default: MCPGATE_REGISTRY, then the MCP Registry)")
+	cmd.Flags().StringVar(&f.registry, "registry", "", "the registry's `URL` (default: the one that 'mcpgate registry' shows)")
 }
 
 func publishCommand(a *app) *cobra.Command {
@@ -72,7 +70,7 @@ func (a *app) publish(cmd *cobra.Command, flags publishFlags) (err error) {
 	if cmd.Flags().Changed("registry") && flags.registry == "" {
 		return errors.New("--registry is empty\nhint: give an address, or leave the flag out")
 	}
-	target, err := publish.NewRegistry(cmp.Or(flags.registry, registry.Address()), a.progressf)
+	target, err := publish.NewRegistry(flags.registry, a.progressf)
 	if err != nil {
 		return err
 	}
@@ -111,10 +109,10 @@ func (a *app) publish(cmd *cobra.Command, flags publishFlags) (err error) {
 }
 
 func publishScaffoldCommand(a *app) *cobra.Command {
-	var dryRun bool
+	var yes, dryRun bool
 	cmd := &cobra.Command{
 		Use:     "scaffold",
-		Short:   "Write " + publish.FileName + " from package.json or pyproject.toml",
+		Short:   "Write " + publish.FileName + " from package.json or pyproject.toml, and your answers",
 		Example: "  mcpgate publish scaffold",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -125,7 +123,11 @@ func publishScaffoldCommand(a *app) *cobra.Command {
 			if _, err := os.Lstat(filepath.Join(dir, publish.FileName)); err == nil && !dryRun {
 				return failure{fmt.Errorf("%s exists already\nhint: edit it, or see a new one with --dry-run", publish.FileName)}
 			}
-			data, err := publish.Scaffold(cmd.Context(), dir)
+			var ask func(question string) string
+			if a.interactive() && !yes {
+				ask = func(question string) string { return a.ask(question + ":") }
+			}
+			data, err := publish.Scaffold(cmd.Context(), dir, ask)
 			if err != nil {
 				return err
 			}
@@ -136,10 +138,11 @@ func publishScaffoldCommand(a *app) *cobra.Command {
 			if err := safefile.Apply(dir, []safefile.Change{{Path: publish.FileName, Data: data}}); err != nil {
 				return err
 			}
-			a.printf("wrote %s; fill in what is empty, and run 'mcpgate publish check'", publish.FileName)
+			a.printf("wrote %s; fill in anything that is empty, and run 'mcpgate publish check'", publish.FileName)
 			return nil
 		},
 	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "ask nothing, and leave empty what cannot be found out")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the file, and write nothing")
 	return cmd
 }

@@ -61,6 +61,12 @@ func switchCommand(a *app, on bool) *cobra.Command {
 			if len(e.Files) == 0 {
 				return f.concludeOne(a, e, e.Names[0]+" is "+verb+"d already.")
 			}
+			// No question was asked, and a branch may have changed what the name starts.
+			for _, s := range e.Up.Servers {
+				if s.Accepted != "" {
+					a.progressf("accepted %s: %s", s.Name, s.Accepted)
+				}
+			}
 			return f.concludeOne(a, e, e.Names[0]+" is "+verb+"d."+restart(e))
 		},
 	}

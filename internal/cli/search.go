@@ -11,7 +11,6 @@ import (
 
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/project"
-	"github.com/mcpgate/mcpgate/internal/registry"
 	"github.com/mcpgate/mcpgate/internal/text"
 )
 
@@ -24,7 +23,7 @@ func searchCommand(a *app) *cobra.Command {
 		Use:   "search WORD…",
 		Short: "Find servers in the MCP Registry, by name and description",
 		Long: "Find the servers whose name, title or description has every word, the best match first.\n" +
-			"It searches a copy of the registry's list, which it keeps up to date. MCPGATE_REGISTRY names another registry.",
+			"It searches a copy of the registry's list, which it keeps up to date. 'mcpgate registry' chooses another registry.",
 		Example: "  mcpgate search postgres\n  mcpgate search issue tracker --limit 5 --json",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, words []string) error {
@@ -72,11 +71,5 @@ func completeListed(_ *cobra.Command, args []string, typed string) ([]string, co
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	aliases, _ := home.Aliases() // the command itself reports a broken file
-	names := slices.Collect(maps.Keys(aliases))
-	if typed != "" { // or there would be thousands
-		for _, s := range registry.LoadCatalogue().Servers {
-			names = append(names, s.Name)
-		}
-	}
-	return offer(names, typed)
+	return offer(slices.AppendSeq(listedNames(typed), maps.Keys(aliases)), typed)
 }

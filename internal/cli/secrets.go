@@ -170,7 +170,7 @@ func secretsRemoveCommand(a *app) *cobra.Command {
 		case dryRun:
 			a.printf("would delete %s of %s", args[1], args[0])
 		case !yes && !a.interactive():
-			return errors.New("nothing was deleted, since there is no terminal to ask on\nhint: add --yes")
+			return errUnasked
 		case a.confirm(yes, fmt.Sprintf("Delete %s of %s?", args[1], args[0])):
 			if err = secrets.Remove(labels...); err == nil {
 				a.printf("deleted %s of %s", args[1], args[0])
@@ -178,28 +178,30 @@ func secretsRemoveCommand(a *app) *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "delete nothing")
+	confirmFlags(cmd, &yes, &dryRun)
 	return cmd
 }
 
 func secretsMigrateCommand(a *app) *cobra.Command {
-	var dryRun bool
+	var yes, dryRun bool
 	cmd := a.onSecrets(&cobra.Command{
 		Use:     "migrate",
 		Short:   "Copy these servers' secrets from mcpm's store, and move the key to the system's keychain",
 		Example: "  mcpgate secrets migrate --dry-run",
 		Args:    cobra.NoArgs,
 	}, func(p *project.Project, _ []string) error {
-		taken, err := p.TakeMCPMSecrets(dryRun)
-		verb := "copied"
-		if dryRun {
-			verb = "would copy"
+		// mcpm's secrets go by name alone, which any repository or branch can claim.
+		if !p.Global && !yes && !dryRun {
+			switch claimed, err := a.takeMCPMSecrets(p, true); {
+			case err != nil:
+				return err
+			case claimed && !a.interactive():
+				return errUnasked
+			case claimed && !a.confirm(false, "Give these to this project's servers?"):
+				return nil
+			}
 		}
-		for _, name := range taken {
-			a.printf("%s %s from mcpm's store", verb, name)
-		}
-		if err != nil || dryRun {
+		if _, err := a.takeMCPMSecrets(p, dryRun); err != nil || dryRun {
 			return err
 		}
 		place, err := secrets.MoveKey()
@@ -210,6 +212,15 @@ func secretsMigrateCommand(a *app) *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be copied")
+	confirmFlags(cmd, &yes, &dryRun)
 	return cmd
+}
+
+// takeMCPMSecrets reports whether there were any to take.
+func (a *app) takeMCPMSecrets(p *project.Project, dryRun bool) (bool, error) {
+	taken, err := p.TakeMCPMSecrets(dryRun)
+	for _, l := range taken {
+		a.printf("%s %s/%s from mcpm's store, for %s", either(dryRun, "would copy", "copied"), l.Server, l.Name, l.Target)
+	}
+	return taken != nil, err
 }

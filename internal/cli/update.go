@@ -69,12 +69,12 @@ func unfinished(what string, failed error) error {
 }
 
 type update struct {
-	Name    string      `json:"name"`
-	Old     string      `json:"oldVersion"`
-	New     string      `json:"newVersion"`
-	Updated bool        `json:"updated"`
-	Trust   *trustScore `json:"trustScore,omitzero"`
-	Error   string      `json:"error,omitzero"`
+	Name    string              `json:"name"`
+	Old     string              `json:"oldVersion"`
+	New     string              `json:"newVersion"`
+	Updated bool                `json:"updated"`
+	Trust   *project.TrustScore `json:"trustScore,omitzero"`
+	Error   string              `json:"error,omitzero"`
 }
 
 func updates(e *project.Edit) (all []update) {
@@ -85,7 +85,7 @@ func updates(e *project.Edit) (all []update) {
 			locked := cmp.Or(entry.Version, entry.PackageVersion)
 			all = append(all, update{Name: o.Name, Old: locked, New: locked, Error: o.Reason})
 		case o.Action != project.Kept:
-			all = append(all, update{o.Name, cmp.Or(o.Previous, o.Version), o.Version, e.Applied && o.Err == nil, trustOf(entry), o.Reason})
+			all = append(all, update{o.Name, cmp.Or(o.Previous, o.Version), o.Version, e.Applied && o.Err == nil, project.TrustOf(entry), o.Reason})
 		}
 	}
 	return all

@@ -56,25 +56,40 @@ func (c *Config) change(doc *confedit.Doc) safefile.Change {
 func (c *Config) mend(doc *confedit.Doc, d Difference) error {
 	switch d.Kind {
 	case Stale, Disabled:
+		if d.returns && d.Entry.Settings() != nil {
+			return d.Entry.move(doc, parked)
+		}
 		return d.Entry.remove(doc)
 	case Halted:
 		return d.Entry.halt(doc)
 	case Resumed:
 		return d.Entry.resume(doc)
 	case Missing:
-		return doc.Set([]string{c.Clients[0].root, d.Name}, d.want)
+		path := []string{c.Clients[0].root, d.Name}
+		i := slices.IndexFunc(c.Entries, func(e *Entry) bool { return e.Parked && e.Name == d.Name })
+		if i < 0 {
+			return doc.Set(path, d.want)
+		}
+		if err := doc.Set(path, c.Entries[i].launching(d.want)); err != nil {
+			return err
+		}
+		return c.Entries[i].remove(doc)
 	}
-	// The entry keeps every field that is not a launch field, or that is right already.
-	fields, entry := differing(d.Entry.node, d.want), confedit.Object()
-	for _, m := range d.Entry.node.Items {
+	return doc.Set(d.Entry.path, d.Entry.launching(d.want))
+}
+
+// launching returns the entry with the wanted launch fields. It keeps every other field, and those that are right already.
+func (e *Entry) launching(want *confedit.Node) *confedit.Node {
+	fields, entry := differing(e.node, want), confedit.Object()
+	for _, m := range e.node.Items {
 		if !slices.Contains(fields, m.Key) {
 			entry.Items = append(entry.Items, m)
 		}
 	}
-	for _, m := range d.want.Items {
+	for _, m := range want.Items {
 		if slices.Contains(fields, m.Key) {
 			entry.Items = append(entry.Items, m)
 		}
 	}
-	return doc.Set(d.Entry.path, entry)
+	return entry
 }

@@ -59,6 +59,8 @@ type Difference struct {
 	Pinned *lock.Pinned `json:"-"`
 
 	want *confedit.Node
+	// returns says that the entry goes only for a while, so that the user's settings in it must be kept.
+	returns bool
 }
 
 // Mendable reports whether [Configs.Changes] acts on the difference.
@@ -99,7 +101,7 @@ func (cs Configs) Compare(stack lock.Stack, opts Options) []Difference {
 		}
 	}
 	for _, e := range cs.Entries() {
-		if !e.Parked && (e.Ignored != "" || !c.settled[slot{e.Config, e.Name}]) {
+		if !e.Parked && (e.Ignored != "" || !c.settled[slot{e.Config, e.Name}]) || e.Parked && c.wrote(e) && !e.DeclaredIn(stack.Manifest) {
 			c.leftover(e)
 		}
 	}
@@ -192,7 +194,7 @@ func (c *comparison) judge(client *Client, name string, s slot) {
 	}
 	defer func() { c.found = append(c.found, d) }()
 	if off && !writer.enabled {
-		d.Kind = Disabled
+		d.Kind, d.returns = Disabled, true
 		return
 	}
 	f := c.form(name, client.ID)
@@ -254,10 +256,16 @@ func (e *Entry) place(fields []string, want *confedit.Node) (string, finding.Spa
 	return fields[0], e.Span
 }
 
+// wrote reports whether the entry calls 'mcpgate run' for this stack.
+func (c *comparison) wrote(e *Entry) bool {
+	_, _, guarded := e.Guards()
+	return guarded && e.Ignored == "" && slices.Equal(e.Args[4:], c.opts.RunArgs)
+}
+
 // leftover judges an entry that no managed server has taken.
 func (c *comparison) leftover(e *Entry) {
 	d := Difference{Kind: Undeclared, Client: e.Config.Clients[0].ID, File: e.Config.File, Name: e.Name, Span: e.Span, Entry: e}
-	if _, _, guarded := e.Guards(); guarded && e.Ignored == "" && slices.Equal(e.Args[4:], c.opts.RunArgs) {
+	if c.wrote(e) {
 		d.Kind = Stale
 	}
 	for _, client := range e.Config.Clients {
@@ -272,6 +280,7 @@ func (c *comparison) leftover(e *Entry) {
 				return
 			}
 			f := c.form(name, client.ID)
+			d.returns = server.Serves(client.ID) && !server.InProfile(c.opts.Profile)
 			if d.Server = name; f.err == nil && e.Ignored == "" && e.isDirect(f.pinned, e.Disabled && client.enabled) {
 				d.Kind = Stale
 			}

@@ -115,7 +115,7 @@ func (cs Configs) find(file string) *Config {
 // maxEntries bounds the servers of one file. Clients struggle with a hundred.
 const maxEntries = 2000
 
-// parked is the key to which mcpm moves the entries that it disables.
+// parked is the key to which mcpm moves the entries that it disables. No client reads it.
 const parked = "_mcpmDisabledServers"
 
 func (c *Config) load(readFile func(string) ([]byte, error)) error {

@@ -2,6 +2,7 @@ package clients
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -233,6 +234,17 @@ func (e *Entry) values() []value {
 		}
 	}
 	return values
+}
+
+// Unusable says why the client starts nothing from the entry, whether or not it is disabled.
+func (e *Entry) Unusable() error {
+	switch {
+	case e.Ignored != "":
+		return errors.New(e.Ignored)
+	case e.Command == "" && e.URL == "":
+		return errors.New("it has neither a command nor a URL")
+	}
+	return nil
 }
 
 // Settings returns the names of the fields that hold something, and are not launch fields.

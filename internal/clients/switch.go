@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mcpgate/mcpgate/internal/confedit"
+	"github.com/mcpgate/mcpgate/lock"
 )
 
 // The kinds that no comparison yields. They switch an entry that the manifest does not describe.
@@ -22,6 +23,16 @@ func (e *Entry) Order(kind Kind) Difference {
 // Stopped reports whether the entry is disabled in a way that its client is known to heed.
 func (e *Entry) Stopped() bool {
 	return e.Parked || e.Config.Clients[0].enabled && e.node.Get("enabled").Scalar() == "false"
+}
+
+// DeclaredIn reports whether a server of the manifest has the entry's name in its client.
+func (e *Entry) DeclaredIn(m *lock.Manifest) bool {
+	for name, server := range m.Servers {
+		if slices.ContainsFunc(e.Config.Clients, func(c *Client) bool { return EntryName(name, server, c.ID) == e.Name }) {
+			return true
+		}
+	}
+	return false
 }
 
 // halt uses the client's own flag, or else moves the entry to where mcpm parks them.
@@ -54,7 +65,7 @@ func (e *Entry) move(doc *confedit.Doc, under string) error {
 
 // remove also takes away mcpm's key, once that holds nothing.
 func (e *Entry) remove(doc *confedit.Doc) error {
-	if e.Parked && len(doc.Get(parked).Children()) == 1 {
+	if e.Parked && doc.Get(e.path...) != nil && len(doc.Get(parked).Children()) == 1 {
 		return doc.Delete(parked)
 	}
 	return doc.Delete(e.path...)

@@ -10,7 +10,6 @@ import (
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/clients"
 	"github.com/mcpgate/mcpgate/internal/project"
-	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -45,28 +44,18 @@ type configs struct{ clients.Configs }
 
 // started returns the entries that a client would start.
 func (cs configs) started() []*clients.Entry {
-	return slices.DeleteFunc(cs.Entries(), func(e *clients.Entry) bool {
-		return e.Ignored != "" || e.Parked || e.Disabled && e.Config.Clients[0].CanDisable()
-	})
+	return slices.DeleteFunc(cs.Entries(), func(e *clients.Entry) bool { return e.Ignored != "" || e.Stopped() })
 }
 
 // personal reports whether the entry is in a user-level config.
 func personal(e *clients.Entry) bool { return filepath.IsAbs(e.Config.File) }
 
 func (e *exam) readConfigs(p *project.Project) error {
-	all, err := clients.ReadEachUser()
+	own, user, err := p.EachConfig()
 	if err != nil {
 		return err
 	}
-	if !p.Global {
-		// In the home folder, a project's config is the user's.
-		all = append(slices.DeleteFunc(clients.ReadEach(p.Files()), func(c *clients.Config) bool {
-			return !c.Exists && c.Err == nil || slices.ContainsFunc(all, func(user *clients.Config) bool {
-				return user.Exists && safefile.Resolve(user.File) == safefile.Resolve(filepath.Join(p.Root, c.File))
-			})
-		}), all...)
-	}
-	e.configs = configs{all}
+	e.configs = configs{slices.Concat(own, user)}
 	for _, client := range clients.All {
 		e.Clients = append(e.Clients, e.examineClient(client))
 	}
@@ -89,10 +78,8 @@ func (e *exam) examineClient(client *clients.Client) Client {
 			e.fail(fromError(malformedConfig, err, "correct the file"))
 		}
 		for _, entry := range config.Entries {
-			if entry.Ignored != "" {
-				e.warn(Problem{ignoredEntry, fmt.Sprintf("%s: entry %q is not read: %s", entry.Span, entry.Name, entry.Ignored), "move it there, or delete it"})
-			} else if entry.Command == "" && entry.URL == "" {
-				e.warn(Problem{ignoredEntry, fmt.Sprintf("%s: entry %q has neither a command nor a URL", entry.Span, entry.Name), "give it one, or delete it"})
+			if err := entry.Unusable(); err != nil {
+				e.warn(Problem{ignoredEntry, fmt.Sprintf("%s: entry %q starts nothing: %v", entry.Span, entry.Name, err), "correct it, or delete it"})
 			} else if !entry.Parked {
 				sum.ServerCount++
 				if state := project.GuardStateOf(entry); state != project.GuardNone && state != project.GuardForeign {
@@ -173,7 +160,7 @@ func (e *exam) checkSecrets(p *project.Project) {
 		if personal(entry) {
 			move = "import --global --move-secrets"
 		} else if has(p, lock.ManifestName) {
-			move += " --force"
+			move = "import --move-secrets"
 		}
 		for _, s := range entry.Secrets() {
 			field, key, _ := strings.Cut(s.Where, " ")

@@ -218,7 +218,7 @@ func (f anyFile) ReadFile(name string) ([]byte, error) {
 func (h hookExam) checkLedger(ctx context.Context) {
 	enforcer := enforce.OpenWith(h.p.Root, enforce.Options{})
 	defer enforcer.Close()
-	if _, err := enforcer.Health(); err != nil {
+	if err := enforcer.Check(); err != nil {
 		h.fail(fromError(callsDenied, fmt.Errorf("every call is denied: %w", err), "run 'mcpgate policy lint'"))
 	}
 	if !h.manifest.Policy.Records() {

@@ -34,6 +34,19 @@ func (e *Enforcer) Health() (Health, error) {
 	return health, err
 }
 
+// Check is [Enforcer.Health] for one who only looks: it makes no key, and writes nothing.
+func (e *Enforcer) Check() error {
+	r := e.rules()
+	if r.err != nil || !e.records(r) {
+		return r.err
+	}
+	recorder, err := e.recorder()
+	if err != nil {
+		return err
+	}
+	return recorder.CheckKey()
+}
+
 // PolicyDigest is that of the project's own policy, or "" if it cannot be read.
 func (e *Enforcer) PolicyDigest() string { return e.rules().digest }
 

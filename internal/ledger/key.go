@@ -56,6 +56,16 @@ func existingUserKey() (receipts.Key, error) {
 	return readKey(path)
 }
 
+// CheckKey returns why the recorder's key cannot be used. A user's that is yet to be made is no fault.
+func (r *Recorder) CheckKey() (err error) {
+	if r.keyFile != "" {
+		_, err = readKey(r.keyFile)
+	} else if _, err = existingUserKey(); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
 func newKey() receipts.Key {
 	var seed [32]byte
 	rand.Read(seed[:])

@@ -56,15 +56,7 @@ type installInput struct {
 }
 
 type installed struct {
-	Installed  bool     `json:"installed"`
-	Name       string   `json:"name"`
-	Version    string   `json:"version"`
-	Clients    []string `json:"clients"`
-	TrustScore struct {
-		Score       int    `json:"score"`
-		MaxPossible int    `json:"maxPossible"`
-		Level       string `json:"level"`
-	} `json:"trustScore"`
+	project.Installation
 	Notices []string `json:"notices,omitempty"`
 }
 
@@ -77,12 +69,7 @@ func (s *Server) install(ctx context.Context, in installInput) (*installed, erro
 	if err != nil {
 		return nil, err
 	}
-	entry := edit.Stack.Entry(edit.Names[0])
-	result := &installed{Installed: edit.Applied, Name: edit.Names[0], Version: entry.Version, Clients: edit.Clients(), Notices: notices(edit)}
-	if t := entry.Trust; t != nil {
-		result.TrustScore.Score, result.TrustScore.MaxPossible, result.TrustScore.Level = t.Score, t.MaxPossible, t.Level
-	}
-	return result, nil
+	return &installed{edit.Installation(), notices(edit)}, nil
 }
 
 func notices(edit *project.Edit) []string {

@@ -111,6 +111,14 @@ func (p *Project) activateServer(ctx context.Context, stack lock.Stack, name str
 	return a, nil
 }
 
+// unaccepted reports whether locking or activating a server would start or accept what this user has not.
+func (p *Project) unaccepted(stack lock.Stack, name string) bool {
+	if _, err := stack.Pinned(name, ""); err != nil {
+		return !errors.Is(err, lock.ErrUnmanaged)
+	}
+	return slices.ContainsFunc(startedForms(stack, name), func(pinned *lock.Pinned) bool { return !launch.Accepted(p.Root, pinned) })
+}
+
 // startedForms returns the distinct forms in which clients start a locked server.
 func startedForms(stack lock.Stack, name string) []*lock.Pinned {
 	var forms []*lock.Pinned

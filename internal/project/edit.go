@@ -13,7 +13,6 @@ import (
 	"github.com/mcpgate/mcpgate/internal/change"
 	"github.com/mcpgate/mcpgate/internal/clients"
 	"github.com/mcpgate/mcpgate/internal/safefile"
-	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
@@ -140,16 +139,9 @@ func fileOf(m *lock.Manifest) ([]byte, error) {
 // lock locks the named servers. One that fails keeps the entry that it had.
 func (e *editor) lock(ctx context.Context, opts LockOptions) (*LockResult, error) {
 	opts.Offline, opts.only = e.Offline, e.Names
-	if old := e.Stack.Lock; old != nil && old.Version != lock.FileVersion {
-		e.Progress("locking every server, since the lock is mcpm's")
-		opts.only = nil
-	}
 	result, err := e.planLock(ctx, e.Project.Files(), e.Stack, opts)
 	if err != nil {
 		return nil, err
-	}
-	if err := result.Err(); err != nil && opts.only == nil {
-		return nil, fmt.Errorf("nothing was written, because not every server could be locked\n%w", err)
 	}
 	e.Stack.Lock, e.Locked, e.locked = result.Lock, result.Servers, result.Changes
 	return result, ctx.Err()
@@ -197,13 +189,16 @@ func (e *editor) finish(ctx context.Context) (*Edit, error) {
 	if e.Applied = true; e.starts {
 		e.Edit.Up.Servers, err = e.activate(ctx, e.Stack, up)
 	}
-	for _, name := range e.Stack.Manifest.Names() {
-		if _, err := e.Stack.Pinned(name, ""); err != nil && !errors.Is(err, lock.ErrUnmanaged) {
-			e.warnf("%s; run 'mcpgate up'", text.FirstLine(err.Error()))
-			break
-		}
-	}
+	e.Warnings = append(e.Warnings, leftUnlocked(e.Stack)...)
 	return &e.Edit, err
+}
+
+// leftUnlocked warns if a command that acts on some servers leaves another without a lock.
+func leftUnlocked(stack lock.Stack) []string {
+	if why := uncovered(stack); why != "" {
+		return []string{why + "; run 'mcpgate up'"}
+	}
+	return nil
 }
 
 // plan returns every change that the edit makes to a file.

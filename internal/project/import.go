@@ -92,7 +92,7 @@ func (p *Project) followListings(ctx context.Context, plan *InitPlan) {
 			continue
 		}
 		if plan.lock == nil {
-			plan.lock = &lock.File{Servers: map[string]*lock.Entry{}}
+			plan.lock = &lock.File{Version: lock.FileVersion, Servers: map[string]*lock.Entry{}}
 		}
 		// An entry without a spec is one of mcpm's, which locking keeps at its version.
 		plan.lock.Servers[r.Name] = &lock.Entry{Version: r.Version, Artifact: lock.Artifact{RegistryType: s.Kind(), Identifier: s.Target(), PackageVersion: s.Version}}

@@ -84,7 +84,7 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 	if err != nil {
 		return nil, err
 	}
-	result, up := &InitResult{Manifest: stack.Manifest, Locked: locked.Servers}, UpOptions{Offline: plan.Offline}
+	result, up := &InitResult{Manifest: stack.Manifest, Locked: locked.Servers}, UpOptions{Offline: plan.Offline, only: plan.only()}
 	if result.Up, err = p.planUp(stack, files, up); err != nil {
 		return nil, err
 	}
@@ -114,13 +114,19 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 	if result.Overlooked = p.overlooked(ctx, files.Changes); result.Hooks != nil {
 		p.installGitHook(ctx, result.Hooks, false)
 	}
+	result.Up.Warnings = append(result.Up.Warnings, leftUnlocked(stack)...)
 	result.Up.Servers, err = p.activate(ctx, stack, up)
 	return result, err
 }
 
 // lockAdopted locks the plan's servers, and records in its manifest what that finds out.
 func (p *Project) lockAdopted(ctx context.Context, plan *InitPlan) (*LockResult, error) {
-	locked, err := p.planLock(ctx, p.Files(), lock.Stack{Manifest: plan.Manifest, Lock: plan.lock}, LockOptions{Offline: plan.Offline})
+	opts := LockOptions{Offline: plan.Offline, only: plan.only()}
+	if opts.only != nil && plan.lock != nil {
+		// An adopted entry may have taken the place of a server of another name.
+		opts.only = append(opts.only, slices.DeleteFunc(plan.lock.Names(), func(name string) bool { return plan.Manifest.Servers[name] != nil })...)
+	}
+	locked, err := p.planLock(ctx, p.Files(), lock.Stack{Manifest: plan.Manifest, Lock: plan.lock}, opts)
 	if err == nil {
 		err = ctx.Err()
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -41,7 +42,8 @@ type InitOptions struct {
 	Offline bool
 	// MoveSecrets moves literal secrets from the configs to this user's secret store.
 	MoveSecrets bool
-	// Import adopts entries and does no more: it writes no policy. Client, if set, is the one whose entries it takes.
+	// Import adopts entries and does no more: it writes no policy, and leaves the manifest's other servers alone.
+	// Client, if set, is the one whose entries it takes.
 	Import bool
 	Client string
 }
@@ -58,6 +60,8 @@ type InitPlan struct {
 	KeptPolicy bool
 	// Gone names the servers that mcpm has recorded, and that no client has.
 	Gone []string
+	// Unaccepted names the manifest's other servers that are new to this user, and that 'init' starts and accepts too.
+	Unaccepted []string
 
 	records []mcpmRecord
 	lock    *lock.File
@@ -93,6 +97,11 @@ func (p *Project) PlanInit(opts InitOptions) (*InitPlan, error) {
 	if plan.Plan, err = adopt.Into(stack, entriesOf(configs, opts.Client), at); err != nil {
 		return nil, err
 	}
+	for _, name := range m.Names() {
+		if _, adopted := plan.Adopted[name]; !adopted && !opts.Import && p.unaccepted(stack, name) {
+			plan.Unaccepted = append(plan.Unaccepted, name)
+		}
+	}
 	if p.Global {
 		return plan, plan.readRecords(configs)
 	}
@@ -102,6 +111,14 @@ func (p *Project) PlanInit(opts InitOptions) (*InitPlan, error) {
 		m.Policy.Cedar = lock.PolicyName
 	}
 	return plan, nil
+}
+
+// only returns the servers that the plan acts on, or nil for all. On a stranger's branch, the manifest's others may be anything.
+func (plan *InitPlan) only() []string {
+	if !plan.Import {
+		return nil
+	}
+	return append([]string{}, slices.Sorted(maps.Keys(plan.Adopted))...)
 }
 
 func newManifest() *lock.Manifest {
@@ -167,10 +184,9 @@ func (plan *InitPlan) manifestFile() ([]byte, error) {
 		return nil, err
 	case bytes.Equal(data, plan.unchanged):
 		return plan.old, nil
-	case m.Doc != nil:
-		return m.Rewrite()
-	case len(m.Servers) == 0:
+	}
+	if data, err = fileOf(m); m.Doc == nil && len(m.Servers) == 0 {
 		data = append(data, starterExample...)
 	}
-	return append([]byte(manifestHeader), data...), nil
+	return data, err
 }

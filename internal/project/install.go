@@ -51,6 +51,36 @@ type InstallOptions struct {
 	OfferConfine func(name string) bool
 }
 
+// An Installation is the result of [Project.Install], as mcpm gives it.
+type Installation struct {
+	Installed bool        `json:"installed"`
+	Name      string      `json:"name"`
+	Version   string      `json:"version"`
+	Clients   []string    `json:"clients"`
+	Trust     *TrustScore `json:"trustScore"`
+}
+
+// A TrustScore is a score as mcpm's install and update give it.
+type TrustScore struct {
+	Score       int    `json:"score"`
+	MaxPossible int    `json:"maxPossible"`
+	Level       string `json:"level"`
+}
+
+// TrustOf returns the score that an entry, which may be nil, was locked with.
+func TrustOf(entry *lock.Entry) *TrustScore {
+	if entry == nil || entry.Trust == nil {
+		return nil
+	}
+	return &TrustScore{entry.Trust.Score, entry.Trust.MaxPossible, entry.Trust.Level}
+}
+
+// Installation sums up an edit that [Project.Install] returned.
+func (e *Edit) Installation() Installation {
+	entry := e.Stack.Entry(e.Names[0])
+	return Installation{e.Applied, e.Names[0], cmp.Or(entry.Version, entry.PackageVersion), e.Clients(), TrustOf(entry)}
+}
+
 // An installer is an edit that adds one server.
 type installer struct {
 	*editor

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"errors"
 	"path/filepath"
 	"slices"
 
@@ -52,18 +51,13 @@ func (p *Project) List(client string) (*ServerList, error) {
 	if err := checkClient(client); err != nil {
 		return &l.ServerList, err
 	}
-	user, err := clients.ReadEachUser()
+	own, user, err := p.EachConfig()
 	if err != nil {
 		return &l.ServerList, err
 	}
 	personal, folder := p, p.start
 	if !p.Global {
-		// In the home folder, a project's config is the user's.
-		l.addStack(p, ProjectScope, slices.DeleteFunc(clients.ReadEach(p.Files()), func(c *clients.Config) bool {
-			return c.Exists && slices.ContainsFunc(user, func(u *clients.Config) bool {
-				return u.Exists && safefile.Resolve(u.File) == safefile.Resolve(filepath.Join(p.Root, c.File))
-			})
-		}))
+		l.addStack(p, ProjectScope, own)
 		folder = p.Root
 		personal, err = Personal(p.Root, p.Progress)
 	}
@@ -74,6 +68,20 @@ func (p *Project) List(client string) (*ServerList, error) {
 		l.addStack(personal, UserScope, user)
 	}
 	return &l.ServerList, err
+}
+
+// EachConfig reads the project's configs, of which the personal stack has none, and the user's.
+// It goes on past one that cannot be read.
+func (p *Project) EachConfig() (own, user clients.Configs, err error) {
+	if user, err = clients.ReadEachUser(); err != nil || p.Global {
+		return nil, user, err
+	}
+	// In the home folder, a project's config is the user's.
+	return slices.DeleteFunc(clients.ReadEach(p.Files()), func(c *clients.Config) bool {
+		return c.Exists && slices.ContainsFunc(user, func(u *clients.Config) bool {
+			return u.Exists && safefile.Resolve(u.File) == safefile.Resolve(filepath.Join(p.Root, c.File))
+		})
+	}), user, nil
 }
 
 type lister struct {
@@ -114,7 +122,7 @@ func (l *lister) add(e *clients.Entry, scope Scope, stack lock.Stack) {
 	if row.Client == "" {
 		return
 	}
-	if err := unlistable(e); err != nil {
+	if err := e.Unusable(); err != nil {
 		l.Skipped = append(l.Skipped, e.Span.String()+": "+text.Clip(e.Name, 200)+": "+err.Error())
 		return
 	}
@@ -134,16 +142,6 @@ func release(stack lock.Stack, name, client string) string {
 		return (&clients.Entry{Launch: clients.Launch{Command: s.Command, Args: s.For(client).Args}}).Line()
 	}
 	return change.Release(stack.Entry(name))
-}
-
-func unlistable(e *clients.Entry) error {
-	switch {
-	case e.Ignored != "":
-		return errors.New(e.Ignored)
-	case e.Command == "" && e.URL == "":
-		return errors.New("it has neither a command nor a URL")
-	}
-	return nil
 }
 
 // addDisabled adds the servers that have no entry in the config because they are disabled.

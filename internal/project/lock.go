@@ -151,6 +151,11 @@ func (p *Project) planLock(ctx context.Context, files lock.Files, stack lock.Sta
 			return nil, err
 		}
 	}
+	// Its entries cannot stand in a lock of ours, and to make them anew would start servers that nobody named.
+	upgrade := stack.Lock != nil && stack.Lock.Version != lock.FileVersion && len(stack.Lock.Servers) > 0
+	if upgrade && opts.only != nil && slices.ContainsFunc(stack.Lock.Names(), func(name string) bool { return !slices.Contains(opts.only, name) }) {
+		return nil, fmt.Errorf("%s is mcpm's\nhint: run 'mcpgate up' once, which upgrades it at the same versions", lock.PathFor(p.Manifest))
+	}
 	l, err := p.newLocker(ctx, files, stack.Manifest, opts)
 	if err != nil {
 		return nil, err
@@ -186,6 +191,9 @@ func (p *Project) planLock(ctx context.Context, files lock.Files, stack lock.Sta
 				result.Servers = append(result.Servers, Outcome{Name: name, Action: Removed, Previous: shownVersion(entry)})
 			}
 		}
+	}
+	if err := result.Err(); err != nil && upgrade && opts.only != nil {
+		return nil, fmt.Errorf("nothing was written, because the lock is mcpm's and not every server could be locked anew\n%w", err)
 	}
 	slices.SortFunc(result.Servers, func(a, b Outcome) int { return strings.Compare(a.Name, b.Name) })
 

@@ -88,8 +88,8 @@ func (p *Project) Secrets(server, variable string) ([]secrets.Label, error) {
 }
 
 // TakeMCPMSecrets copies from mcpm's store the values of the variables that the servers read and that
-// have none here. It returns them as SERVER/NAME.
-func (p *Project) TakeMCPMSecrets(dryRun bool) (taken []string, err error) {
+// have none here. It returns what they are stored under.
+func (p *Project) TakeMCPMSecrets(dryRun bool) (taken []secrets.Label, err error) {
 	old, err := secrets.LoadMCPM()
 	if err != nil || len(old) == 0 {
 		return nil, err
@@ -110,13 +110,13 @@ func (p *Project) TakeMCPMSecrets(dryRun bool) (taken []string, err error) {
 			if _, err := p.Secrets(server, variable); name == "" || !errors.Is(err, ErrNoSecret) {
 				continue
 			}
-			if !dryRun {
-				if err := p.storeSecret(stack, server, variable, secrets.MCPMPrefix+name); err != nil {
-					errs = append(errs, err)
-					continue
-				}
+			labels, err := p.secretLabels(stack, server, variable)
+			if err == nil && !dryRun {
+				err = p.storeSecret(stack, server, variable, secrets.MCPMPrefix+name)
 			}
-			taken = append(taken, server+"/"+variable)
+			if errs = append(errs, err); err == nil {
+				taken = append(taken, labels...)
+			}
 		}
 	}
 	return taken, errors.Join(errs...)

@@ -64,7 +64,7 @@ func (p *Project) Sync() (*SyncReport, error) {
 		}
 	}
 	for _, e := range configs.Entries() {
-		if e.Parked && stack.Manifest.Servers[e.Name] == nil {
+		if e.Parked && !e.DeclaredIn(stack.Manifest) {
 			byName[e.Name] = append(byName[e.Name], e.Order(clients.Undeclared))
 		}
 	}
@@ -98,7 +98,7 @@ func driftOf(name string, declared *lock.Server, found []clients.Difference, ids
 			continue
 		case d.Entry == nil:
 			continue
-		case unlistable(d.Entry) != nil:
+		case d.Entry.Unusable() != nil:
 			s.Malformed = append(s.Malformed, d.Client)
 			continue
 		case managed && d.Kind != clients.Match && d.Kind != clients.Unlocked && !alike(clients.Direct):

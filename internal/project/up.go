@@ -138,10 +138,8 @@ func staleness(stack lock.Stack, files lock.Files) string {
 	if stack.Lock == nil {
 		return "there is no " + lock.PathFor(stack.Manifest.Doc.File())
 	}
-	for _, name := range stack.Manifest.Names() {
-		if _, err := stack.Pinned(name, ""); err != nil && !errors.Is(err, lock.ErrUnmanaged) {
-			return text.FirstLine(err.Error())
-		}
+	if why := uncovered(stack); why != "" {
+		return why
 	}
 	for _, name := range stack.Lock.Names() {
 		if server := stack.Manifest.Servers[name]; server == nil || server.Unmanaged != "" {
@@ -151,6 +149,16 @@ func staleness(stack lock.Stack, files lock.Files) string {
 			if _, err := lock.ReadLocked(files, file.Path, file.Digest); err != nil {
 				return text.FirstLine(err.Error())
 			}
+		}
+	}
+	return ""
+}
+
+// uncovered says, of the first such server, why the lock does not have it as it is declared.
+func uncovered(stack lock.Stack) string {
+	for _, name := range stack.Manifest.Names() {
+		if _, err := stack.Pinned(name, ""); err != nil && !errors.Is(err, lock.ErrUnmanaged) {
+			return text.FirstLine(err.Error())
 		}
 	}
 	return ""

@@ -1,7 +1,7 @@
 // Package publish turns a .mcpm-publish.yaml into a listing, checks it, and sends it to the MCP Registry.
 //
 // The file says what is published and never where: every address that gets a token comes from the
-// command line or the environment.
+// command line, the environment or the user's setting.
 package publish
 
 import (
@@ -19,6 +19,9 @@ import (
 const FileName = ".mcpm-publish.yaml"
 
 const schemaURL = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
+
+// maxProse is the most characters that the schema allows a title or a description.
+const maxProse = 100
 
 // A file is a parsed [FileName].
 type file struct {

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/internal/registry"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/internal/web"
 	"github.com/mcpgate/mcpgate/lock"
@@ -35,17 +36,20 @@ type Registry struct {
 	tokens []string
 }
 
-// NewRegistry returns the registry at address, which must be one that the user gave.
+// NewRegistry returns the registry at address, which must be one that the user gave. "" stands for the user's setting.
 func NewRegistry(address string, progress func(format string, args ...any)) (*Registry, error) {
-	err := lock.CheckURL(address)
-	base, _ := url.Parse(address)
-	if err == nil && (base.User != nil || strings.ContainsAny(address, "?#")) {
-		err = errors.New("it holds a password, a query or a fragment")
+	if address == "" {
+		setting, err := registry.Current()
+		if err != nil {
+			return nil, err
+		}
+		address = setting.URL
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the registry's address: %w\nhint: give --registry or MCPGATE_REGISTRY as in https://registry.example.com", err)
+	if err := registry.CheckAddress(address); err != nil {
+		return nil, fmt.Errorf("%w\nhint: give --registry or MCPGATE_REGISTRY as in https://registry.example.com", err)
 	}
-	return &Registry{progress: progress, base: base}, nil
+	base, err := url.Parse(address)
+	return &Registry{progress: progress, base: base}, err
 }
 
 // Host names the registry.

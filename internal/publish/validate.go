@@ -46,8 +46,8 @@ func (d *Draft) faults() (faults []error) {
 	if strings.TrimSpace(s.Description) == "" {
 		fault("description", "is missing", "say in one sentence what the server does")
 	}
-	length("description", s.Description, 100)
-	length("title", s.Title, 100)
+	length("description", s.Description, maxProse)
+	length("title", s.Title, maxProse)
 	switch {
 	case s.Version == "":
 		fault("version", "is missing", "set it here, or in package.json or pyproject.toml")

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -11,11 +12,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/canon"
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/text"
-	"github.com/mcpgate/mcpgate/internal/web"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -57,13 +58,17 @@ type Catalogue struct {
 }
 
 func cataloguePath() (string, error) {
-	return home.Path("cache", "registry", "v1", strings.TrimPrefix(canon.Digest([]byte(Address())), "sha256:")[:16]+".json")
+	s, err := Current()
+	if err != nil {
+		return "", err
+	}
+	return home.Path("cache", "registry", "v1", strings.TrimPrefix(canon.Digest([]byte(s.URL)), "sha256:")[:16]+".json")
 }
 
 // LoadCatalogue returns the copy of the registry in use. One that is absent or damaged is empty.
 func LoadCatalogue() *Catalogue {
 	c := &Catalogue{}
-	path, _ := cataloguePath() // without a home there is no copy
+	path, _ := cataloguePath() // without a registry there is no copy
 	if data, err := safefile.Read(path); err != nil || json.Unmarshal(data, c) != nil {
 		return &Catalogue{}
 	}
@@ -107,7 +112,7 @@ func (c *Catalogue) Refresh(ctx context.Context) error {
 		}
 		c.Cursor = next
 	}
-	return web.Nonsense(Address())
+	return finding.NotChecked(errors.New("the registry's list has no end\nhint: check its address with 'mcpgate registry'"))
 }
 
 // Add brings the copy in line with listings.
@@ -150,9 +155,6 @@ func listPage(ctx context.Context, query url.Values, cursor string) (listings []
 			Next loose `json:"nextCursor"`
 		} `json:"metadata"`
 	}
-	address := Address() + "/v0.1/servers?" + query.Encode()
-	if err = web.JSON(ctx, web.Request{URL: address}, &page); err == nil && page.Servers == nil {
-		err = web.Nonsense(address)
-	}
+	err = ask(ctx, "servers?"+query.Encode(), &page, func() bool { return page.Servers != nil })
 	return readListings(page.Servers), string(page.Metadata.Next), about(err, "the MCP Registry's list")
 }

@@ -1,12 +1,9 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"net/url"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -97,15 +94,8 @@ func (l *Listing) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// Address returns that of the MCP Registry. No file of a repository sets it, since 'publish' sends it tokens.
-func Address() string {
-	return strings.TrimRight(cmp.Or(os.Getenv("MCPGATE_REGISTRY"), "https://registry.modelcontextprotocol.io"), "/")
-}
-
-// versionsURL is where the registry lists a server's versions. Names are case-sensitive.
-func versionsURL(name string) string {
-	return Address() + "/v0.1/servers/" + url.PathEscape(name) + "/versions"
-}
+// versionsPath is where the registry lists a server's versions. Names are case-sensitive.
+func versionsPath(name string) string { return "servers/" + url.PathEscape(name) + "/versions" }
 
 // readListings leaves out the entries that cannot be read, which must not hide the others.
 func readListings(entries []jsontext.Value) (listings []*Listing) {
@@ -119,15 +109,14 @@ func readListings(entries []jsontext.Value) (listings []*Listing) {
 
 // Listing returns one version of a server, even if it was deleted, or the latest that was not.
 func (c *Client) Listing(ctx context.Context, name, version string) (*Listing, error) {
-	address := versionsURL(name) + "/" + url.PathEscape(version)
+	path := versionsPath(name) + "/" + url.PathEscape(version)
 	if version != lock.Latest {
-		address += "?include_deleted=true"
+		path += "?include_deleted=true"
 	}
 	l := &Listing{}
-	err := web.JSON(ctx, web.Request{URL: address}, l)
-	if err == nil && (l.Name != name || l.Version == "" || version != lock.Latest && l.Version != version) {
-		err = web.Nonsense(address)
-	}
+	err := ask(ctx, path, l, func() bool {
+		return l.Name == name && l.Version != "" && (version == lock.Latest || l.Version == version)
+	})
 	if err != nil {
 		return nil, about(err, "version %q of %q in the MCP Registry", version, name)
 	}
@@ -136,16 +125,16 @@ func (c *Client) Listing(ctx context.Context, name, version string) (*Listing, e
 
 // Listings returns every version of a server, the deleted ones too.
 func (c *Client) Listings(ctx context.Context, name string) ([]*Listing, error) {
-	address := versionsURL(name) + "?include_deleted=true"
 	var page struct {
 		Servers []jsontext.Value `json:"servers"`
 	}
-	err := web.JSON(ctx, web.Request{URL: address}, &page)
-	listings := slices.DeleteFunc(readListings(page.Servers), func(l *Listing) bool { return l.Name != name })
+	var listings []*Listing
+	err := ask(ctx, versionsPath(name)+"?include_deleted=true", &page, func() bool {
+		listings = slices.DeleteFunc(readListings(page.Servers), func(l *Listing) bool { return l.Name != name })
+		return len(listings) > 0 || page.Servers != nil && len(page.Servers) == 0
+	})
 	if err == nil && len(listings) == 0 {
-		if err = web.Nonsense(address); page.Servers != nil && len(page.Servers) == 0 {
-			err = web.ErrNotFound
-		}
+		err = web.ErrNotFound
 	}
 	return listings, about(err, "%q in the MCP Registry", name)
 }

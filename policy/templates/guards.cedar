@@ -74,7 +74,8 @@ when {
    "mcpgate secrets remove", "mcpgate secrets migrate", "mcpgate hook", "mcpgate sign", "mcpgate hooks uninstall",
    "mcpgate policy init", "mcpgate receipts prune", "mcpgate keys rotate", "mcpgate keys revoke",
    "mcpgate guard pause", "mcpgate guard mute", "mcpgate guard disable", "mcpgate guard accept-drift",
-   "mcpgate guard cleanup", "mcpgate guard reset-integrity"].contains(context.command_pattern) &&
+   "mcpgate guard cleanup", "mcpgate guard reset-integrity", "mcpgate registry set",
+   "mcpgate registry reset"].contains(context.command_pattern) &&
   !["mcpgate publish check", "mcpgate publish scaffold"].contains(context.command_pattern) &&
   (!context.args.containsAny(["--help", "-h", "--dry-run"]) || context.command_pattern like "*--dry-run=*") ||
   ["claude mcp add", "claude mcp add-json", "claude mcp remove", "claude plugin disable", "claude plugin uninstall",

@@ -69,6 +69,14 @@ func New() *Server {
 	mux.HandleFunc("/npm/{name}", s.serve("npm", s.packument))
 	mux.HandleFunc("/simple/{name}/{$}", s.serve("pypi", s.simplePage))
 	s.handleProofs(mux)
+	// All is served again under /private/NAME, to those who send the bearer token "key-NAME".
+	mux.HandleFunc("/private/{name}/", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer key-"+r.PathValue("name") {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		http.StripPrefix("/private/"+r.PathValue("name"), mux).ServeHTTP(w, r)
+	})
 	s.handlePublishing(mux)
 	mux.HandleFunc("GET /v0.1/servers", s.list)
 	mux.HandleFunc("/v0.1/servers/{name}/versions", s.serve("listing", listings))
