@@ -8,18 +8,25 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/mcpgate/mcpgate/internal/cli"
 )
 
 func init() {
 	commands["canary"] = canary
 	commands["nowhere"] = nowhere
 	commands["mcpmseal"] = mcpmSeal
+	commands["discreet"] = discreet
+	commands["everycommand"] = everyCommand
 }
 
 // canary VAR FILE makes a string shaped like a token, and puts it in $VAR and in $HOME/FILE.
@@ -42,6 +49,35 @@ func nowhere(ts *testscript.TestScript, _ bool, args []string) {
 			}
 			return err
 		}))
+	}
+}
+
+// discreet CODE PROGRAM [ARG…] is exits, and then fails if the output or any file holds $SECRET.
+// It notes in $RAN which of mcpgate's commands that was.
+func discreet(ts *testscript.TestScript, neg bool, args []string) {
+	exits(ts, neg, args)
+	if strings.Contains(ts.ReadFile("stdout")+ts.ReadFile("stderr"), ts.Getenv("SECRET")) {
+		ts.Fatalf("the output holds the secret")
+	}
+	nowhere(ts, neg, []string{ts.Getenv("SECRET")})
+	if args[1] == "agent" {
+		args = []string{"", "mcpgate", "serve"}
+	}
+	if cmd, _, err := cli.Command(io.Discard).Find(args[2:]); err == nil && args[1] == "mcpgate" {
+		ts.Setenv("RAN", ts.Getenv("RAN")+","+cmd.CommandPath())
+	}
+}
+
+// everycommand fails unless discreet has run each of mcpgate's commands.
+func everyCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	var missing []string
+	for todo := cli.Command(io.Discard).Commands(); len(todo) > 0; todo = append(todo[1:], todo[0].Commands()...) {
+		if path := todo[0].CommandPath(); !slices.Contains(strings.Split(ts.Getenv("RAN"), ","), path) {
+			missing = append(missing, path)
+		}
+	}
+	if missing != nil {
+		ts.Fatalf("add to this story: %s", strings.Join(missing, ", "))
 	}
 }
 

@@ -46,9 +46,9 @@ func (p Placeholders) Hider() func(string) string {
 		switch value := p[name]; {
 		case strings.HasPrefix(name, standIn):
 			standIns = append(standIns, spelling{value, name[len(standIn):]})
-		case !IsFolder(name) && len(value) >= minValue:
-			forms = []string{value, url.QueryEscape(value)}
-		case IsFolder(name) && filepath.Dir(value) != value && value != "":
+		case !IsFolder(name):
+			forms = secretForms(value)
+		case filepath.Dir(value) != value && value != "":
 			slashed := filepath.ToSlash(value)
 			forms = []string{value, safefile.Resolve(value), slashed, (&url.URL{Path: slashed}).EscapedPath()}
 		}
@@ -72,6 +72,14 @@ func (p Placeholders) Hider() func(string) string {
 		}
 		return s
 	}
+}
+
+// secretForms returns the spellings in which a secret is hidden.
+func secretForms(value string) []string {
+	if len(value) < minValue {
+		return nil
+	}
+	return []string{value, url.QueryEscape(value)}
 }
 
 // replacePath replaces path where it is not part of a longer name: /root is in neither /rootfs nor /api/root.

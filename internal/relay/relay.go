@@ -92,7 +92,10 @@ func Run(ctx context.Context, config Config) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if r.server, err = mcp.Dial(config.Target, config.Stderr); err != nil {
+	// Clients keep a server's standard error in their logs, which people attach to bug reports.
+	log, flush := secretsOf(config.Placeholders).HideIn(config.Stderr)
+	defer flush()
+	if r.server, err = mcp.Dial(config.Target, log); err != nil {
 		return 0, r.notStarted(err)
 	}
 	if stdin, ok := config.Stdin.(*os.File); ok {
