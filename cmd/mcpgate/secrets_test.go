@@ -31,7 +31,7 @@ func init() {
 
 // canary VAR FILE makes a string shaped like a token, and puts it in $VAR and in $HOME/FILE.
 func canary(ts *testscript.TestScript, _ bool, args []string) {
-	value := "ghp" + "_" + (rand.Text() + rand.Text())[:36]
+	value := "ghp" + "_" + (rand.Text() + rand.Text())[:34] + "42" // capitals with no digits would pass for a word
 	ts.Setenv(args[0], value)
 	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("HOME"), args[1]), []byte(value+"\n"), 0o600))
 }
