@@ -134,8 +134,8 @@ func (m *Manifest) Pin(name, client string, entry *Entry) *Pinned {
 	}
 	if listing := entry.Listing; listing != nil {
 		own := p.Inputs
-		p.Inputs = listing.Inputs.over(own)
-		p.Inputs.Args = slices.Concat(listing.Inputs.Args, own.Args)
+		p.Inputs = listing.over(own)
+		p.Inputs.Args = slices.Concat(listing.Args, own.Args)
 		p.Source.Transport = cmp.Or(p.Source.Transport, listing.Transport)
 	}
 	if capture, differs := entry.Overrides[client]; differs {

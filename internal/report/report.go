@@ -221,6 +221,9 @@ func (r *Report) summary() string {
 	if r.ExitCode() > 1 {
 		unread = "not all could be checked"
 	}
+	if unread != "" && servers == 0 && counts == nil {
+		return fmt.Sprintf("%s %s: %s", r.Command, r.Outcome(), unread) // a manifest that was not read may have servers
+	}
 	scope := text.Count(servers, "server")
 	if len(r.Projects) > 1 {
 		scope += " in " + text.Count(len(r.Projects), "project")
