@@ -1,17 +1,20 @@
+//go:build linux
+
 package bench
 
 import (
 	"bytes"
+	"fmt"
 	"go/build"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mcpgate/mcpgate/internal/detect"
-	"github.com/mcpgate/mcpgate/internal/frame"
 	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
@@ -35,51 +38,31 @@ func sourceResults(b *testing.B, size int) []byte {
 	return frames
 }
 
-func eachRecording(b *testing.B, run func(b *testing.B, frames []byte)) {
-	b.Run("100B", func(b *testing.B) { run(b, sourceResults(b, 100)) })
-	b.Run("10KB", func(b *testing.B) { run(b, sourceResults(b, 10_000)) })
-	b.Run("1MB", func(b *testing.B) { run(b, sourceResults(b, 1_000_000)) })
-	b.Run("tools", func(b *testing.B) { run(b, testkit.Read(b, testkit.Shared(b, "data", "benign", "tools.ndjson"))) })
-}
-
-// BenchmarkDetect scans and inspects frames in process. Its baseline only validates their JSON.
-func BenchmarkDetect(b *testing.B) {
-	eachRecording(b, func(b *testing.B, frames []byte) {
-		var scanner frame.Scanner
-		var runs, spent float64
-		compare(b, func() {
-			for line := range bytes.Lines(frames) {
-				jsontext.Value(line).IsValid()
-			}
-		}, func() {
-			runs++
-			spent += timed(func() {
-				for line := range bytes.Lines(frames) {
-					m, err := scanner.Scan(line)
-					if found := detect.Inspect(m, detect.Options{}); err != nil || found != nil {
-						b.Fatal(err, found)
-					}
-				}
-			}).Seconds()
-		})
-		b.ReportMetric(runs*float64(len(frames))/1e6/spent, "MB/s")
-	})
-}
-
-// BenchmarkGuardInspect runs the command on about 30 MB. Its baseline is the command on no input.
+// BenchmarkGuardInspect runs the command on about 30 MB, start-up included.
 func BenchmarkGuardInspect(b *testing.B) {
-	eachRecording(b, func(b *testing.B, frames []byte) {
-		program, full, empty := mcpgate(b), filepath.Join(b.TempDir(), "full"), filepath.Join(b.TempDir(), "empty")
-		frames = bytes.Repeat(frames, 30e6/len(frames))
-		testkit.Write(b, full, string(frames))
-		testkit.Write(b, empty, "")
-		inspect := func(file string) {
-			if err := exec.CommandContext(b.Context(), program, "guard", "inspect", "--json", file).Run(); err != nil {
-				b.Fatal(err)
+	var lists []byte
+	for tools := range slices.Chunk(goTools(b, 5000), toolsEach) {
+		lists = fmt.Appendf(lists, `{"jsonrpc":"2.0","id":1,"result":%s}`+"\n", script(b, tools))
+	}
+	for _, c := range []struct {
+		name   string
+		frames []byte
+	}{{"results of 100 B", sourceResults(b, 100)}, {"results of 10 KB", sourceResults(b, 10_000)}, {"results of 1 MB", sourceResults(b, 1_000_000)}, {"tool lists", lists}} {
+		b.Run(c.name, func(b *testing.B) {
+			program, file := mcpgate(b), filepath.Join(b.TempDir(), "frames")
+			frames := bytes.Repeat(c.frames, 30e6/len(c.frames))
+			testkit.Write(b, file, string(frames))
+			var times []time.Duration
+			for b.Loop() {
+				cmd := exec.CommandContext(b.Context(), program, "guard", "inspect", "--json", file)
+				times = append(times, timed(func() { _ = cmd.Run() }))
+				if code := cmd.ProcessState.ExitCode(); code != 0 && code != 1 { // 1 is a warning
+					b.Fatal("exit code", code)
+				}
 			}
-		}
-		var runs, spent float64
-		compare(b, func() { inspect(empty) }, func() { runs, spent = runs+1, spent+timed(func() { inspect(full) }).Seconds() })
-		b.ReportMetric(runs*float64(len(frames))/1e6/spent, "MB/s")
-	})
+			speed := float64(len(frames)) / 1e6 / median(times).Seconds()
+			b.ReportMetric(speed, "MB/s")
+			hold("`guard inspect`, "+c.name, "", figure(speed)+" MB/s", "≥ 100 MB/s", speed >= 100)
+		})
+	}
 }

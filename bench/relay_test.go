@@ -1,3 +1,5 @@
+//go:build linux
+
 package bench
 
 import (
@@ -29,7 +31,8 @@ type caller struct {
 	times []time.Duration
 }
 
-func newCaller(b *testing.B, cmd *exec.Cmd, size int) *caller {
+// start starts a server whose replies are of about the size.
+func start(b *testing.B, cmd *exec.Cmd, size int) *caller {
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		b.Fatal(err)
@@ -42,16 +45,30 @@ func newCaller(b *testing.B, cmd *exec.Cmd, size int) *caller {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _, _ = in.Close(), cmd.Wait() })
-	c := &caller{b: b, pid: cmd.Process.Pid, in: in, out: bufio.NewReaderSize(out, 2*size+1<<16), size: size}
+	return &caller{b: b, pid: cmd.Process.Pid, in: in, out: bufio.NewReaderSize(out, 2*size+1<<16), size: size}
+}
+
+func newCaller(b *testing.B, cmd *exec.Cmd, size int) *caller {
+	c := start(b, cmd, size)
 	c.call()
 	return c
 }
 
-func (c *caller) call() {
+// ask sends a request with the members, and returns the reply, which is good until the next.
+func (c *caller) ask(members string) []byte {
 	c.id++
-	fmt.Fprintf(c.in, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"read","arguments":{"page":%[1]d}}}`+"\n", c.id)
-	if reply, err := c.out.ReadSlice('\n'); err != nil || len(reply) < c.size || !bytes.HasSuffix(reply, []byte(`"}]}}`+"\n")) {
-		c.b.Fatalf("reply %.300s, %v", reply, err)
+	fmt.Fprintf(c.in, `{"jsonrpc":"2.0","id":%d,%s}`+"\n", c.id, members)
+	reply, err := c.out.ReadSlice('\n')
+	if err != nil {
+		c.b.Fatal(err)
+	}
+	return reply
+}
+
+func (c *caller) call() {
+	reply := c.ask(fmt.Sprintf(`"method":"tools/call","params":{"name":"read","arguments":{"page":%d}}`, c.id))
+	if len(reply) < c.size || !bytes.HasSuffix(reply, []byte(`"}]}}`+"\n")) {
+		c.b.Fatalf("reply %.300s", reply)
 	}
 }
 
@@ -94,43 +111,52 @@ func relayed(b *testing.B, size int, receipts bool) *caller {
 
 // BenchmarkRelay compares the delay that the relay adds to a call with the delay that a cat on each side adds.
 func BenchmarkRelay(b *testing.B) {
-	for _, size := range []int{100, 10_000, 1_000_000} {
-		for _, receipts := range []bool{false, true} {
-			b.Run(fmt.Sprintf("bytes=%d/receipts=%t", size, receipts), func(b *testing.B) {
-				server := sourceServer(b, size)
-				direct := newCaller(b, exec.Command(server[0], server[1:]...), size)
-				cats := newCaller(b, exec.Command("sh", append([]string{"-c", `cat | "$@" | cat`, "sh"}, server...)...), size)
-				relay := relayed(b, size, receipts)
-				for b.Loop() {
-					for _, c := range []*caller{direct, cats, relay} {
-						for range min(100, 5_000_000/size) {
-							c.times = append(c.times, timed(c.call))
-						}
+	for _, c := range []struct {
+		name     string
+		size     int
+		receipts bool
+		most     float64
+	}{
+		{"100 B", 100, false, 5}, {"100 B, with receipts", 100, true, 11},
+		{"10 KB", 10_000, false, 7}, {"10 KB, with receipts", 10_000, true, 13},
+		{"1 MB", 1_000_000, false, 20}, {"1 MB, with receipts", 1_000_000, true, 25},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			server := sourceServer(b, c.size)
+			direct := newCaller(b, exec.Command(server[0], server[1:]...), c.size)
+			cats := newCaller(b, exec.Command("sh", append([]string{"-c", `cat | "$@" | cat`, "sh"}, server...)...), c.size)
+			relay := relayed(b, c.size, c.receipts)
+			for b.Loop() {
+				for _, client := range []*caller{direct, cats, relay} {
+					for range min(100, 5_000_000/c.size) {
+						client.times = append(client.times, timed(client.call))
 					}
 				}
-				added, baseline := float64(median(relay.times)-median(direct.times)), float64(median(cats.times)-median(direct.times))
-				b.ReportMetric(added, "ns/op")
-				b.ReportMetric(baseline, "baseline-ns")
-				b.ReportMetric(added/baseline, "x-baseline")
-			})
-		}
+			}
+			t := timing{median(relay.times) - median(direct.times), median(cats.times) - median(direct.times)}.report(b)
+			holdRatio("relay, delay added to a call: "+c.name, t, "a `cat` on each side", c.most)
+		})
 	}
 }
 
 // BenchmarkRelayMemory reports the resident memory of the relay and its watchdog, in which pages of the
-// executable count twice, and the part that is theirs alone. Run "calls" with -benchtime 1000000x to see that it is flat.
+// executable count twice.
 func BenchmarkRelayMemory(b *testing.B) {
 	b.Run("calls", func(b *testing.B) {
 		relay := relayed(b, 100, true)
 		time.Sleep(2 * time.Second)
 		relay.call()
-		idle := relay.megabytes("VmRSS")
+		holdAmount("relay and watchdog, memory when idle", relay.megabytes("VmRSS"), 30, " MB")
+		var early float64
 		for b.Loop() {
-			relay.call()
+			for i := range 1_000_000 {
+				if relay.call(); i == 100_000 {
+					early = relay.megabytes("VmRSS")
+				}
+			}
 		}
-		b.ReportMetric(idle, "idle-MB")
-		b.ReportMetric(relay.megabytes("VmRSS"), "after-MB")
-		b.ReportMetric(relay.megabytes("RssAnon"), "own-MB")
+		late := relay.megabytes("VmRSS")
+		hold("the same, after a million calls", "after 100,000: "+figure(early)+" MB", figure(late)+" MB", "flat", late <= 1.1*early)
 	})
 	b.Run("frame", func(b *testing.B) {
 		const size = 50 << 20
@@ -138,6 +164,6 @@ func BenchmarkRelayMemory(b *testing.B) {
 		for b.Loop() {
 			relay.call()
 		}
-		b.ReportMetric((relay.megabytes("VmHWM")-idle)/(size>>20), "x-frame")
+		holdAmount("the same, added by frames of 50 MB", (relay.megabytes("VmHWM")-idle)/(size>>20), 4, "x the frame")
 	})
 }
