@@ -24,40 +24,56 @@ func init() {
 }
 
 func checkSurfaceText(p *Pass) error {
-	if p.Head.Lock == nil {
-		return nil
-	}
-	var errs []error
-	offeredBy := map[string]string{}
-	for _, server := range slices.Sorted(maps.Keys(p.Head.Lock.Servers)) {
-		entry := p.Head.Lock.Servers[server]
+	var mu sync.Mutex
+	surfaces := map[string][]byte{}
+	err := p.Head.eachEntry(func(server string, entry *lock.Entry) error {
+		var errs []error
 		for _, file := range entry.Files(server) {
 			if file.Key[len(file.Key)-1] != "surface" {
 				continue
 			}
 			// A missing or edited file is another check's finding. Whatever is there is read.
-			data, err := p.Head.Files.ReadFile(file.Path)
+			data, err := readSurface(p.Head.Files, file.Path)
 			if err != nil {
 				errs = append(errs, unlessAbsent(err))
 				continue
 			}
-			data = text.Decode(data)
-			if _, err := new(frame.Scanner).Scan(data); err != nil {
-				_, cause := lock.ParseSurface(file.Path, data)
-				if cause == nil {
-					cause = finding.BadInput(finding.Span{File: file.Path}, "not a surface: "+err.Error(), "run 'mcpgate lock'")
-				}
-				errs = append(errs, cause)
-				continue
-			}
-			source := sync.OnceValue(func() *finding.Source { return finding.NewSource(file.Path, data) })
-			reportPoison(p, server, data, source)
+			reportPoison(p, server, data, sourceOf(file.Path, data))
 			if file.Path == lock.SurfacePath(server, "") {
-				reportSharedNames(p, server, data, source, offeredBy)
+				mu.Lock()
+				surfaces[server] = data
+				mu.Unlock()
 			}
 		}
+		return errors.Join(errs...)
+	})
+	offeredBy := map[string]string{}
+	for _, server := range slices.Sorted(maps.Keys(surfaces)) {
+		reportSharedNames(p, server, surfaces[server], sourceOf(lock.SurfacePath(server, ""), surfaces[server]), offeredBy)
 	}
-	return errors.Join(errs...)
+	return err
+}
+
+// readSurface returns a surface file that the detector can take.
+func readSurface(files lock.Files, name string) ([]byte, error) {
+	data, err := files.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	data = text.Decode(data)
+	if _, err := new(frame.Scanner).Scan(data); err != nil {
+		_, cause := lock.ParseSurface(name, data)
+		if cause == nil {
+			cause = finding.BadInput(finding.Span{File: name}, "not a surface: "+err.Error(), "run 'mcpgate lock'")
+		}
+		return nil, cause
+	}
+	return data, nil
+}
+
+// sourceOf puts off indexing a file's lines, since most have no finding.
+func sourceOf(name string, data []byte) func() *finding.Source {
+	return sync.OnceValue(func() *finding.Source { return finding.NewSource(name, data) })
 }
 
 // reportPoison gives one finding for each text, however many signatures it matches. Those that a waiver

@@ -2,6 +2,7 @@ package lock
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -9,13 +10,17 @@ import (
 	"github.com/mcpgate/mcpgate/internal/text"
 )
 
+// copies are what is compacted in place of a caller's bytes.
+var copies = sync.Pool{New: func() any { return new(jsontext.Value) }}
+
 // FileDigest returns the digest that the lock holds of a surface or a dependency lock. It ignores
 // what a checkout or a formatter changes: a byte order mark, CRLF, and the white space in JSON.
 func FileDigest(name string, data []byte) string {
 	if strings.HasSuffix(name, ".json") {
-		// Decode copies, so this compacts no caller's bytes.
-		if value := jsontext.Value(text.Decode(data)); value.Compact() == nil {
-			return canon.Digest(value)
+		value := copies.Get().(*jsontext.Value)
+		defer copies.Put(value)
+		if *value = append((*value)[:0], text.Decode(data)...); value.Compact() == nil {
+			return canon.Digest(*value)
 		}
 	}
 	return canon.Digest(text.LF(data))

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,6 +42,9 @@ func Main(args []string) int {
 	root.SetArgs(args)
 	stopProgress := func() {}
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		if streams(cmd) {
+			debug.SetGCPercent(100) // in place of earlyhook's, since memory matters more to these
+		}
 		// Whatever reads a pipe writes to the same terminal, unseen by the spinner.
 		if mayTakeLong(cmd) && styled(os.Stderr) && styled(os.Stdout) {
 			stopProgress = a.showProgress()
@@ -61,6 +66,16 @@ func Main(args []string) int {
 		return exitNotChecked
 	}
 	return exitBadInput
+}
+
+// streams reports whether the command handles frames for as long as they come.
+func streams(cmd *cobra.Command) bool {
+	return slices.Contains([]string{"run", "guard run", "guard inspect", "serve"}, nameOf(cmd))
+}
+
+// nameOf returns the words that a user types for the command, after the program's name.
+func nameOf(cmd *cobra.Command) string {
+	return strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()+" ")
 }
 
 // Command returns the whole command line, printing its results to stdout. The man pages are made from it.

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,7 +14,6 @@ import (
 
 // stack is [app.project], except that outside any project it takes the personal stack, and says so.
 func (a *app) stack(file string) (*project.Project, error) {
-	debug.SetGCPercent(400) // these runs keep little, and YAML makes much garbage
 	p, err := a.project(file)
 	if errors.Is(err, workspace.ErrNoProject) {
 		a.progressf("note: this is not a project, so your personal stack and user-level configs are used, as with --global")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -104,7 +103,6 @@ func (c *receiptCheck) run(cmd *cobra.Command, a *app, files *ledger.Selection) 
 		return err
 	}
 	verifier.Previous, verifier.Chain = c.previous, c.chain
-	debug.SetGCPercent(400) // the heap is small and short-lived, and collecting takes a core from the signatures
 	summary, err := files.Verify(verifier)
 	if err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -37,8 +36,8 @@ func mayTakeLong(cmd *cobra.Command) bool {
 	return slices.Contains([]string{
 		"init", "lock", "up", "diff", "verify", "audit", "search", "info", "why", "install", "remove", "enable", "disable",
 		"update", "outdated", "import", "doctor", "publish", "publish check",
-		"policy replay", "receipts audit", "receipts verify", "receipts repair", "receipts prune",
-	}, strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()+" "))
+		"policy replay", "receipts audit", "receipts log", "receipts verify", "receipts repair", "receipts prune",
+	}, nameOf(cmd))
 }
 
 const (

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -100,8 +99,6 @@ func (a *app) gatedProject(file string) (*project.Project, error) {
 
 // verify runs the gate and prints its report.
 func (a *app) verify(ctx context.Context, p *project.Project, opts project.VerifyOptions, format report.Format) error {
-	// The run is short and keeps little, so at the default pace collecting takes a fifth of its time.
-	debug.SetGCPercent(400)
 	return a.printReport(&report.Report{Command: "verify", Version: version(), Projects: []*report.Project{p.Verify(ctx, opts)}}, format)
 }
 

@@ -88,6 +88,7 @@ func (r *npmReader) truthy() bool {
 
 func parseNPM(file string, data []byte) (*Tree, error) {
 	t := &Tree{File: file, Kind: lock.NPM}
+	t.Packages = slices.Grow(t.Packages, min(bytes.Count(data, []byte(`"`+modules)), 4096))
 	r := &npmReader{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data))}
 	line, counted := 1, 0
 	lineNow := func() int {

@@ -128,6 +128,11 @@ func secretAfter(s string, start, end int) (Secret, bool) {
 	if callsItselfSecret(name) && (start == 0 || !strings.Contains("/@$", s[start-1:start])) {
 		return Secret{start, end, kindCredential}, true
 	}
+	// Most words are followed by nothing that could be their value.
+	gap := span(s, end, `"'\ `+"\t")
+	if name[0] != '-' && (gap == len(s) || s[gap] != '=' && s[gap] != ':') {
+		return Secret{}, false
+	}
 	inQuery := start > 0 && (s[start-1] == '?' || s[start-1] == '&')
 	if !CredentialName(name) && (!inQuery || !slices.Contains([]string{"sig", "signature", "auth"}, strings.ToLower(name))) {
 		return Secret{}, false
@@ -136,7 +141,6 @@ func secretAfter(s string, start, end int) (Secret, bool) {
 	if start > 0 && strings.Contains("$/:", s[start-1:start]) || strings.HasSuffix(s[:start], "${") {
 		return Secret{}, false
 	}
-	gap := span(s, end, `"'\ `+"\t")
 	var at int
 	switch {
 	case gap < len(s) && (s[gap] == '=' || s[gap] == ':'), name[0] == '-' && gap < len(s) && s[gap] == ',':

@@ -16,6 +16,7 @@ import (
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/detect"
 	"github.com/mcpgate/mcpgate/internal/project"
+	"github.com/mcpgate/mcpgate/internal/report"
 )
 
 // Options say how far [Diagnose] goes.
@@ -95,6 +96,10 @@ func Diagnose(ctx context.Context, p *project.Project, opts Options) (*Diagnosis
 		}
 		stacks = append(stacks, personal)
 	}
+	var gates []<-chan *report.Project
+	for _, stack := range stacks {
+		gates = append(gates, startGate(ctx, stack))
+	}
 	e := &exam{Diagnosis: Diagnosis{SchemaVersion: 1}, Options: opts, reported: map[place]bool{}}
 	if err := e.readConfigs(p); err != nil {
 		return nil, err
@@ -111,8 +116,8 @@ func Diagnose(ctx context.Context, p *project.Project, opts Options) (*Diagnosis
 			return nil, err
 		}
 	}
-	for _, stack := range stacks {
-		e.checkGate(ctx, stack)
+	for i, stack := range stacks {
+		e.checkGate(stack, <-gates[i])
 	}
 	e.checkGuard(p)
 	e.OK = len(e.Issues) == 0

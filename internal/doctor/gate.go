@@ -10,19 +10,36 @@ import (
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/guard"
 	"github.com/mcpgate/mcpgate/internal/project"
+	"github.com/mcpgate/mcpgate/internal/report"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
 func isProject(p *project.Project) bool { return has(p, p.Manifest) || has(p, lock.PolicyName) }
 
+// startGate runs 'verify --offline' while the other checks go on. Like the git hook, it checks
+// the signatures of only those segments that HEAD lacks. The result is nil outside a project.
+func startGate(ctx context.Context, p *project.Project) <-chan *report.Project {
+	result := make(chan *report.Project, 1)
+	go func() {
+		defer close(result)
+		opts := project.VerifyOptions{Offline: true}
+		if !p.Global {
+			opts.LedgerBase = "HEAD"
+		}
+		if isProject(p) {
+			result <- p.Verify(ctx, opts)
+		}
+	}()
+	return result
+}
+
 // checkGate passes on the errors of 'verify --offline' that no other check has told. They are
 // warnings here: they stop a commit, but need not stop a server.
-func (e *exam) checkGate(ctx context.Context, p *project.Project) {
-	if !isProject(p) {
+func (e *exam) checkGate(p *project.Project, result *report.Project) {
+	if result == nil {
 		return
 	}
-	result := p.Verify(ctx, project.VerifyOptions{Offline: true})
 	for _, check := range result.NotRun {
 		e.unreadable(check.Err)
 	}

@@ -11,6 +11,7 @@ package earlyhook
 
 import (
 	"os"
+	"runtime/debug"
 
 	"golang.org/x/term"
 
@@ -18,6 +19,9 @@ import (
 )
 
 func init() {
+	// Most runs are short and keep little. At the default pace, the initialisers alone would start a collection.
+	debug.SetGCPercent(400)
+
 	hook := enforce.Hook{Stdin: os.Stdin, Deadline: enforce.Deadline}
 	// These are the forms that clients run. All others, and a person at a terminal, are for package cli.
 	switch args := os.Args; {

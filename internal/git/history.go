@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -138,10 +139,18 @@ func TemporaryIndex() bool {
 	return name != "" && strings.TrimSuffix(filepath.Base(name), ".lock") != "index"
 }
 
-// AddedBy returns the author of the oldest commit of HEAD that touches the file, or "" if none does.
-func (r *Repo) AddedBy(ctx context.Context, path string) string {
-	out, _ := r.Run(ctx, "rev-list", "--reverse", "--format=%aN", "HEAD", "--", path) // HEAD may be unborn
-	_, rest, _ := strings.Cut(string(out), "\n")
-	author, _, _ := strings.Cut(rest, "\n")
-	return author
+// AddedBy returns, by the name of each file that a folder has had, the author of the oldest commit of HEAD that touches it.
+func (r *Repo) AddedBy(ctx context.Context, folder string) map[string]string {
+	commits, _ := r.Touching(ctx, []string{"--date-order", "HEAD"}, folder) // what cannot be read has no known author
+	out, _ := r.Feed(ctx, []byte(strings.Join(commits, "\n")+"\n"),
+		"diff-tree", "--stdin", "--no-renames", "--root", "-r", "-c", "--name-only", "--format=/%aN", "--", folder)
+	authors, author := map[string]string{}, ""
+	for line := range strings.SplitSeq(string(out), "\n") {
+		if name, ok := strings.CutPrefix(line, "/"); ok {
+			author = name
+		} else if line != "" {
+			authors[path.Base(strings.Trim(line, `"`))] = author
+		}
+	}
+	return authors
 }

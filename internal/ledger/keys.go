@@ -42,14 +42,16 @@ func (v *View) Keys(ctx context.Context) []KnownKey {
 	for s := range tree.Segments {
 		counts[s.Signer()]++
 	}
+	var authors map[string]string
+	if repo, err := git.Find(root); err == nil && len(tree.Signers) > 0 {
+		authors = repo.AddedBy(ctx, filepath.Join(safefile.Resolve(root), receipts.SignerDir))
+	}
 	var keys []KnownKey
 	for _, name := range slices.Sorted(maps.Keys(signers)) {
 		s := signers[name]
 		key := KnownKey{Signer: s, Name: name, ID: s.ID, PublicKey: s.Key.String(), Revoked: s.Revoked, Mine: name == mine, Segments: counts[name]}
 		if _, key.InProject = tree.Signers[name]; key.InProject {
-			if repo, err := git.Find(root); err == nil {
-				key.AddedBy = repo.AddedBy(ctx, filepath.Join(safefile.Resolve(root), receipts.SignerPath(name)))
-			}
+			key.AddedBy = authors[filepath.Base(receipts.SignerPath(name))]
 		}
 		if key.InProject || key.Mine || root == "" {
 			keys = append(keys, key)

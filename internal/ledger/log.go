@@ -63,17 +63,50 @@ func (v *View) Log(f Filter) ([]Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := slices.DeleteFunc(all.Files, func(file receipts.File) bool {
-		return file.Segment != "" && file.Segment.Time().Add(time.Second).Before(f.Since)
-	})
-	calls, err := f.read(files, known)
+	calls, err := f.readLast(since(all.Files, f.Since), known)
 	if err != nil {
 		return nil, err
 	}
-	if f.Last > 0 {
-		calls = calls[max(len(calls)-f.Last, 0):]
-	}
 	return calls, addInputs(v.root, calls)
+}
+
+// since returns the files that can hold a call from the time on. A segment's name has the second of its last receipt.
+func since(files []receipts.File, from time.Time) []receipts.File {
+	return slices.DeleteFunc(slices.Clone(files), func(file receipts.File) bool {
+		return file.Segment != "" && file.Segment.Time().Add(time.Second).Before(from)
+	})
+}
+
+// readLast is [Filter.read] that heeds Last. It goes ever further back, until it has that many calls.
+func (f Filter) readLast(files []receipts.File, signers map[string]receipts.Signer) ([]Call, error) {
+	if f.Last <= 0 {
+		return f.read(files, signers)
+	}
+	var ends []time.Time
+	for _, file := range files {
+		if file.Segment != "" {
+			ends = append(ends, file.Segment.Time())
+		}
+	}
+	slices.SortFunc(ends, time.Time.Compare)
+	for back := 1; ; back *= 8 {
+		var from time.Time
+		if back <= len(ends)/2 {
+			from = ends[len(ends)-back]
+		}
+		calls, err := f.read(since(files, from), signers)
+		calls = calls[max(len(calls)-f.Last, 0):]
+		if err != nil || from.IsZero() || len(calls) == f.Last && !calls[0].Time.Before(from) {
+			return calls, err
+		}
+	}
+}
+
+// An outcome is what came of a call.
+type outcome struct {
+	time    time.Time
+	word    string
+	problem receipts.Code
 }
 
 func (f Filter) read(files []receipts.File, signers map[string]receipts.Signer) ([]Call, error) {
@@ -82,7 +115,7 @@ func (f Filter) read(files []receipts.File, signers map[string]receipts.Signer) 
 		names[s.ID] = name
 	}
 	var calls []Call
-	outcomes := map[string][]Call{}
+	outcomes := map[string][]outcome{}
 	err := verifierOf(signers).Verify(files, func(r receipts.Result) {
 		if r.Receipt == nil {
 			return
@@ -96,22 +129,22 @@ func (f Filter) read(files []receipts.File, signers map[string]receipts.Signer) 
 		if r.Problem != nil && r.Problem.Verdict != receipts.Valid {
 			c.Problem = r.Problem.Code
 		}
-		if p.Type == receipts.TypeOutcome {
-			outcomes[kid+c.RequestID] = append(outcomes[kid+c.RequestID], Call{Time: c.Time, Outcome: c.Outcome, Problem: c.Problem})
-		} else if c.Decision != "" && f.picks(c) {
+		switch {
+		case p.Type == receipts.TypeOutcome && f.Decision != receipts.Deny:
+			outcomes[kid+c.RequestID] = append(outcomes[kid+c.RequestID], outcome{c.Time, c.Outcome, c.Problem})
+		case p.Type != receipts.TypeOutcome && c.Decision != "" && f.picks(c):
 			c.outcomeKey = kid + c.RequestID
 			calls = append(calls, c)
 		}
 	})
-	byTime := func(a, b Call) int { return a.Time.Compare(b.Time) }
-	slices.SortStableFunc(calls, byTime)
+	slices.SortStableFunc(calls, func(a, b Call) int { return a.Time.Compare(b.Time) })
 	for i := range calls {
 		// An id can be used again, so a decision gets the first outcome that is not before it.
 		c := &calls[i]
-		later := slices.DeleteFunc(slices.Clone(outcomes[c.outcomeKey]), func(o Call) bool { return o.Time.Before(c.Time) })
+		later := slices.DeleteFunc(slices.Clone(outcomes[c.outcomeKey]), func(o outcome) bool { return o.time.Before(c.Time) })
 		if len(later) > 0 && c.Decision != receipts.Deny {
-			o := slices.MinFunc(later, byTime)
-			c.Outcome, c.Problem = o.Outcome, cmp.Or(c.Problem, o.Problem)
+			o := slices.MinFunc(later, func(a, b outcome) int { return a.time.Compare(b.time) })
+			c.Outcome, c.Problem = o.word, cmp.Or(c.Problem, o.problem)
 		}
 	}
 	return calls, err

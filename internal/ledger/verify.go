@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/receipts"
 )
 
@@ -91,7 +92,7 @@ func (s *Selection) Add(name, path string) error {
 			return err
 		}
 		if info, err := os.Stat(filepath.Join(path, file)); err != nil || !info.Mode().IsRegular() {
-			return fmt.Errorf("%s: not a regular file\nhint: move it out of the way", filepath.Join(name, file))
+			return safefile.NotRegular(filepath.Join(name, file))
 		}
 		s.whole[s.addFile(filepath.Join(name, file), filepath.Join(path, file))] = true
 		return nil

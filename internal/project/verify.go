@@ -72,7 +72,10 @@ func (p *Project) verify(ctx context.Context, opts VerifyOptions, out *report.Pr
 	if err := p.gather(ctx, &in); err != nil {
 		return err
 	}
-	out.Result, out.Audited = *gate.Run(in), audited(in)
+	var scoring sync.WaitGroup
+	scoring.Go(func() { out.Audited = audited(in) })
+	out.Result = *gate.Run(in)
+	scoring.Wait()
 	p.adviseOn(out.Findings)
 	out.Servers, out.MCPM = len(in.Head.Manifest.Servers), gate.Summarise(in)
 	if !in.Head.Declared() && in.Head.Lock != nil {

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
@@ -67,9 +68,10 @@ func cataloguePath() (string, error) {
 
 // LoadCatalogue returns the copy of the registry in use. One that is absent or damaged is empty.
 func LoadCatalogue() *Catalogue {
-	c := &Catalogue{}
 	path, _ := cataloguePath() // without a registry there is no copy
-	if data, err := safefile.Read(path); err != nil || json.Unmarshal(data, c) != nil {
+	data, err := safefile.Read(path)
+	c := &Catalogue{Servers: make([]Summary, 0, bytes.Count(data, []byte(`{"name":`)))}
+	if err != nil || json.Unmarshal(data, c) != nil {
 		return &Catalogue{}
 	}
 	return c

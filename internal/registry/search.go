@@ -11,12 +11,13 @@ import (
 // Search returns the servers whose name, title or description has every word of the query, the best first.
 func (c *Catalogue) Search(query string) []Summary {
 	type hit struct {
-		Summary
+		*Summary
 		points int
 	}
 	words := strings.Fields(strings.ToLower(query))
 	var hits []hit
-	for _, s := range c.Servers {
+	for i := range c.Servers {
+		s := &c.Servers[i]
 		if points := s.relevance(words); points > 0 {
 			hits = append(hits, hit{s, points})
 		}
@@ -24,12 +25,12 @@ func (c *Catalogue) Search(query string) []Summary {
 	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Or(b.points-a.points, len(a.Name)-len(b.Name)) })
 	found := make([]Summary, len(hits))
 	for i, h := range hits {
-		found[i] = h.Summary
+		found[i] = *h.Summary
 	}
 	return found
 }
 
-func (s Summary) relevance(words []string) (total int) {
+func (s *Summary) relevance(words []string) (total int) {
 	name, prose := strings.ToLower(s.Name), strings.ToLower(s.Title+" "+s.Description)
 	// Most names begin so, which must not make them answers to "github".
 	owner, base := path.Split(strings.TrimPrefix(name, "io.github."))
@@ -70,7 +71,15 @@ func (s Summary) relevance(words []string) (total int) {
 func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 func hasWord(s, word string) bool {
-	return strings.Contains(s, word) && slices.Contains(strings.FieldsFunc(s, isSeparator), word)
+	if !strings.Contains(s, word) {
+		return false
+	}
+	for w := range strings.FieldsFuncSeq(s, isSeparator) {
+		if w == word {
+			return true
+		}
+	}
+	return false
 }
 
 // subject returns a name without the words that every server's has: "notes" for "mcp-server-notes".

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -16,7 +17,11 @@ import (
 )
 
 // Decode returns data as UTF-8 with no byte order mark. A mark may announce UTF-16, as PowerShell's does.
+// The result may share data's memory.
 func Decode(data []byte) []byte {
+	if len(data) > 0 && data[0] < 0x80 {
+		return slices.Clip(data)
+	}
 	decoded, _, _ := transform.Bytes(xunicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
 	return decoded
 }

@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -25,13 +24,7 @@ func (d Dir) ReadFile(name string) ([]byte, error) {
 
 // Open streams the named file.
 func (d Dir) Open(name string) (io.ReadCloser, error) {
-	return within(d, name, func(root *os.Root, path string) (io.ReadCloser, error) {
-		// Opening a named pipe would block, so look first.
-		if info, err := root.Stat(path); err == nil && !info.Mode().IsRegular() {
-			return nil, notRegular(name)
-		}
-		return root.Open(path)
-	})
+	return within(d, name, safefile.OpenIn)
 }
 
 // List returns the files under a folder, whether git tracks them or not.
@@ -81,8 +74,4 @@ func sorted(files []File) []File {
 
 func leadsOut(name string) error {
 	return finding.BadInput(finding.Span{File: name}, "a symlink leads out of the project", "replace it with a real file or folder")
-}
-
-func notRegular(name string) error {
-	return fmt.Errorf("%s: not a regular file\nhint: move it out of the way", name)
 }

@@ -46,6 +46,10 @@ func (g *Git) Commit(ctx context.Context, name string) (Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	return g.commit(id)
+}
+
+func (g *Git) commit(id string) (Snapshot, error) {
 	c, err := g.Objects.Commit(id)
 	if err != nil {
 		return nil, err

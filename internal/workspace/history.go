@@ -22,7 +22,7 @@ func (g *Git) History(ctx context.Context, names ...string) iter.Seq2[Snapshot, 
 		}
 		commits, err := g.Repo.Touching(ctx, []string{"HEAD", "MERGE_HEAD", "--branches", "--remotes", "--tags"}, paths...)
 		for _, id := range commits {
-			if files, err := g.Commit(ctx, id); !yield(files, err) || err != nil {
+			if files, err := g.commit(id); !yield(files, err) || err != nil {
 				return
 			}
 		}

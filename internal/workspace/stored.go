@@ -80,7 +80,7 @@ func (s stored) List(dir string) ([]File, error) {
 func (s stored) blob(name string) (string, error) {
 	e, err := s.resolve(name)
 	if err == nil && e.Mode == filemode.Dir {
-		err = notRegular(name)
+		err = safefile.NotRegular(name)
 	}
 	return e.ID, err
 }
