@@ -50,6 +50,7 @@ var serverCommands = []command{
 	{line: "export", most: prompt},
 	{line: "import --dry-run", most: prompt},
 	{line: "alias short server-3", most: prompt},
+	{line: "registry", most: prompt},
 	{line: "search file --offline", run: run{says: "io.github.owner"}, most: prompt},
 	{line: "secrets set server-3 TOKEN_3", run: run{stdin: input("a value")}, most: prompt},
 	{line: "secrets get server-3 TOKEN_3 --reveal", most: prompt},
