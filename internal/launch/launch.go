@@ -5,6 +5,7 @@
 //
 //	installs/v1/<server>-<digest>/<attempt>/  an installed tree
 //	installs/v1/<server>-<digest>/current     names the attempt that finished
+//	installs/v1/<server>-<digest>.last        the tree in which a package last ran
 //	accepted/v1/<pin>                         an empty file for each pin that 'up' accepted
 //	data/<server>/                            ${dataDir}
 package launch

@@ -19,6 +19,11 @@ func installedProgram(ctx context.Context, r Request) (argv []string, binDir str
 	if err != nil {
 		return nil, "", err
 	}
+	if r.Confine == AsDeclared { // the others only try a server out
+		if err := carryData(r, dir); err != nil {
+			r.progressf("warning: %s: the data that its last version kept beside its code is still there: %v", r.Pinned.Name, err)
+		}
+	}
 	artifact := r.Pinned.Artifact
 	bin := cmp.Or(artifact.Bin, artifact.Identifier)
 	if !filepath.IsLocal(bin) || strings.ContainsAny(bin, `/\`) {
