@@ -29,7 +29,31 @@ type event struct {
 }
 
 func newEventStream(body io.ReadCloser) *eventStream {
-	return &eventStream{body: body, lines: NewLineReader(body)}
+	return &eventStream{body: body, lines: NewLineReader(&lineFeeds{r: body})}
+}
+
+// lineFeeds turns the other two line ends of an event stream, CR and CRLF, into LF. It never waits
+// for what follows a CR, which may not come until the event has been answered.
+type lineFeeds struct {
+	r       io.Reader
+	afterCR bool
+}
+
+func (l *lineFeeds) Read(p []byte) (int, error) {
+	n, err := l.r.Read(p)
+	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
+	}
+	kept := p[:0]
+	for _, c := range p[:n] {
+		if c == '\r' {
+			kept = append(kept, '\n')
+		} else if c != '\n' || !l.afterCR {
+			kept = append(kept, c)
+		}
+		l.afterCR = c == '\r'
+	}
+	return len(kept), err
 }
 
 func (s *eventStream) close() { _ = s.body.Close() }

@@ -51,3 +51,17 @@ func TestALineTooLongIsSkippedAlone(t *testing.T) {
 		t.Errorf("next line %q, %v", line, err)
 	}
 }
+
+func TestEventsWithEachLineEnd(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		input := strings.ReplaceAll(": hello\nid: 1\ndata: a\ndata: b\n\ndata: c\n\n", "\n", end)
+		for _, r := range []io.Reader{strings.NewReader(input), iotest.OneByteReader(strings.NewReader(input))} {
+			stream := newEventStream(io.NopCloser(r))
+			for _, want := range []string{"a\nb", "c"} {
+				if e, err := stream.next(); err != nil || string(e.data) != want {
+					t.Errorf("with %q: %q, %v; want %q", end, e.data, err, want)
+				}
+			}
+		}
+	}
+}
