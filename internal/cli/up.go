@@ -135,7 +135,7 @@ func (a *app) printUp(result *project.UpResult, opts project.UpOptions) {
 	if opts.NoGuard {
 		a.progressf("These configs work without mcpgate. To remove the rest, delete mcpm.yaml, mcpm-lock.yaml, .mcpm/,")
 		a.progressf("protect.cedar, receipts/ and the CI step, and then run 'mcpgate hooks uninstall' in every clone.")
-		a.progressf("Your key, secrets and servers' data stay in ~/.mcpm, and your agents' inputs in .git/mcpgate.")
+		a.progressf("Your key, secrets, servers' data and agents' inputs stay in ~/.mcpm, and copies of receipts in .git/mcpgate.")
 	}
 	a.printf("%d installed, %d skipped, %d blocked, %d failed", count[project.Installed], count[project.Skipped], count[project.Blocked], count[project.Broken])
 }

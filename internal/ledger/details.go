@@ -93,23 +93,22 @@ func (s store) expireDetails(now time.Time) {
 // Details yields what this machine keeps of the project's calls, oldest first.
 func Details(root string) iter.Seq2[Detail, error] {
 	return func(yield func(Detail, error) bool) {
-		stores, err := storesOf(root)
+		s, err := homeStore(root)
 		if err != nil {
 			yield(Detail{}, err)
+			return
 		}
-		for _, s := range stores {
-			entries, _ := os.ReadDir(s.path("details"))
-			for _, e := range entries {
-				data, err := safefile.Read(s.path("details", e.Name()))
-				if err != nil && !errors.Is(err, os.ErrNotExist) {
-					yield(Detail{}, err)
+		entries, _ := os.ReadDir(s.path("details"))
+		for _, e := range entries {
+			data, err := safefile.Read(s.path("details", e.Name()))
+			if err != nil && !errors.Is(err, os.ErrNotExist) {
+				yield(Detail{}, err)
+				return
+			}
+			for line := range bytes.Lines(data) {
+				var d Detail
+				if json.Unmarshal(line, &d) == nil && d.Version == 1 && time.Since(d.Time) <= maxDetailsAge && !yield(d, nil) {
 					return
-				}
-				for line := range bytes.Lines(data) {
-					var d Detail
-					if json.Unmarshal(line, &d) == nil && d.Version == 1 && time.Since(d.Time) <= maxDetailsAge && !yield(d, nil) {
-						return
-					}
 				}
 			}
 		}

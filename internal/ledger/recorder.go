@@ -67,7 +67,8 @@ type Recorder struct {
 	// Written, if set, is given each receipt's line. It must not keep the bytes, nor call the recorder.
 	Written func(line []byte)
 
-	store store
+	// private is the store that takes the details.
+	store, private store
 	// log is the one file of a plain folder. If it is empty, receipts go to the store's spool.
 	log     string
 	keyFile string
@@ -90,7 +91,7 @@ func Open(root, keyFile string) (*Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Recorder{store: stores[len(stores)-1], keyFile: keyFile}, nil
+	return &Recorder{store: stores[len(stores)-1], private: stores[0], keyFile: keyFile}, nil
 }
 
 // PlainLog is the file in which protect-mcp keeps a folder's receipts.
@@ -103,7 +104,7 @@ func OpenFolder(dir, keyFile string) (*Recorder, error) {
 		return nil, err
 	}
 	s, err := homeStore(dir)
-	return &Recorder{store: s, log: filepath.Join(dir, PlainLog), keyFile: keyFile}, err
+	return &Recorder{store: s, private: s, log: filepath.Join(dir, PlainLog), keyFile: keyFile}, err
 }
 
 // Decide records a decision, unless the same is already recorded for its call id.
@@ -273,7 +274,7 @@ func (r *Recorder) reopen(now time.Time) (err error) {
 	if err != nil {
 		return err
 	}
-	if r.details, r.detailsSize, err = r.store.openDetails(now); err != nil {
+	if r.details, r.detailsSize, err = r.private.openDetails(now); err != nil {
 		return err
 	}
 	r.calls, err = openFile(r.store.path(callsFile), 0, safefile.Private)

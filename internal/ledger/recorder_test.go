@@ -184,7 +184,11 @@ func TestALongSpoolIsSplit(t *testing.T) {
 
 func TestDetailsOpenTheDigestAndAreBounded(t *testing.T) {
 	u, s := newProject(t)
-	old := s.path("details", "latest.jsonl")
+	private, err := homeStore(u.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	old := private.path("details", "latest.jsonl")
 	testkit.Write(t, old, "old")
 	if err := os.Chtimes(old, time.Time{}, time.Now().Add(-maxDetailsAge-time.Hour)); err != nil {
 		t.Fatal(err)
@@ -206,7 +210,7 @@ func TestDetailsOpenTheDigestAndAreBounded(t *testing.T) {
 	if !strings.Contains(spool, receipts.Salted(salt, []byte(details[0].Input)).String()) || strings.Contains(spool, "command") || strings.Contains(spool, details[0].Salt) {
 		t.Errorf("spool = %s", spool)
 	}
-	files, _ := filepath.Glob(s.path("details", "*"))
+	files, _ := filepath.Glob(private.path("details", "*"))
 	if len(files) != 1 {
 		t.Errorf("the old file stays: %v", files)
 	}

@@ -4,10 +4,12 @@
 //
 //	mcpgate/<project>/spool/<n>.jsonl   chains that await their seal; the highest is being written
 //	mcpgate/<project>/signers/          the public keys that signed them
-//	mcpgate/<project>/details/          salts and inputs, which never leave the machine
 //	mcpgate/<project>/calls.v1          the latest call ids, so that each is recorded once
 //	mcpgate/<project>/sealed/           a copy of each segment sealed here, until it is pruned
 //	mcpgate/<project>/memo.json         what sealing has learnt of history; it can be deleted
+//
+// Salts and inputs go to details/ in the project's store under the home folder. An input may hold a
+// secret, and whatever can read the project, such as a confined server, can read the git directory.
 //
 // Sealing turns each chain into a segment under receipts/ and stages it. docs/ledger.md has the rules.
 package ledger
@@ -34,8 +36,8 @@ func (s store) path(elem ...string) string { return filepath.Join(string(s), fil
 // lockPath is the lock that excludes every other writer of the spool, the details and the call ids.
 func (s store) lockPath() string { return s.path("lock") }
 
-// storesOf returns the stores of the project at root, the one in use last. A project has one under
-// the home folder for as long as it is in no repository.
+// storesOf returns the stores of the project at root, the one in use last. The first is under
+// the home folder, and takes the receipts too for as long as the project is in no repository.
 func storesOf(root string) ([]store, error) {
 	fallback, err := homeStore(root)
 	if err != nil {

@@ -184,7 +184,7 @@ func (u *update) apply() error {
 			return fmt.Errorf("%w\nhint: no receipt is lost; mend that, and try again", err)
 		}
 	}
-	u.store.expireDetails(time.Now()) // recorders do so too, but only for as long as there are calls
+	u.stores[0].expireDetails(time.Now()) // recorders do so too, but only for as long as there are calls
 	u.memo.Parents = map[receipts.Segment][]receipts.Segment{}
 	for s, seal := range u.seals {
 		if seal != nil && !s.IsCheckpoint() {

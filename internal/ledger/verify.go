@@ -114,7 +114,7 @@ func (s *Selection) addFile(name, path string) string {
 	return file.Name
 }
 
-// A Summary is the verdict on a selection. Its JSON is that of @veritasacta/verify, with more.
+// A Summary is the verdict on a selection. Its JSON has the verdict and the counts of @veritasacta/verify.
 type Summary struct {
 	Valid   bool             `json:"valid"`
 	Verdict receipts.Verdict `json:"outcome"`
