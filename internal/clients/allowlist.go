@@ -85,16 +85,38 @@ func commandsIn(file string, list *confedit.Node) (commands []listedCommand) {
 
 // Objection says why the entry must not be given another command line, or returns "".
 func (l CommandLists) Objection(e *Entry, line []string) string {
-	find := func(list []listedCommand, words []string) int {
-		return slices.IndexFunc(list, func(c listedCommand) bool { return slices.Equal(c.words, words) })
-	}
 	if e.Config.Clients[0].ID != "claude-code" {
 		return ""
+	}
+	return l.objection(e.Words(), line)
+}
+
+// Warnings says which of the mended entries the lists will treat otherwise than before. A shared
+// config is written all the same, since the lists are this machine's.
+func (l CommandLists) Warnings(differences []Difference) (warnings []string) {
+	for _, d := range differences {
+		if d.Client != "claude-code" || !d.Mendable() || d.want.Get("command") == nil {
+			continue
+		}
+		var old []string
+		if d.Entry != nil {
+			old = d.Entry.Words()
+		}
+		if why := l.objection(old, (&Entry{node: d.want}).Words()); why != "" {
+			warnings = append(warnings, d.Name+": "+why)
+		}
+	}
+	return warnings
+}
+
+func (l CommandLists) objection(old, line []string) string {
+	find := func(list []listedCommand, words []string) int {
+		return slices.IndexFunc(list, func(c listedCommand) bool { return slices.Equal(c.words, words) })
 	}
 	if l.err != nil {
 		return "Claude Code's lists of servers cannot be read: " + strings.ReplaceAll(l.err.Error(), "\n", "; ")
 	}
-	if i := max(find(l.denied, e.Words()), find(l.denied, line)); i >= 0 {
+	if i := max(find(l.denied, old), find(l.denied, line)); i >= 0 {
 		return "deniedMcpServers in " + l.denied[i].file + " names its command"
 	}
 	// Once the list has any command, a local server's name no longer counts.

@@ -106,8 +106,9 @@ var All = []*Client{
 	},
 	{
 		ID: "windsurf", Name: "Windsurf", Files: []string{".devin/mcp_config.json", ".devin/config.json"},
-		userFiles: []string{"~/.codeium/windsurf/mcp_config.json", "~/.config/devin/mcp_config.json", "@/devin/mcp_config.json"},
-		root:      "mcpServers", dialect: windsurfStyle, layout: layout{httpKey: "serverUrl", sseKey: "serverUrl", envKey: "env"},
+		userFiles: []string{"~/.codeium/windsurf/mcp_config.json", "~/.config/devin/mcp_config.json", "@/devin/mcp_config.json",
+			"~/.codeium/mcp_config.json", "~/.config/devin/config.json"},
+		root: "mcpServers", dialect: windsurfStyle, layout: layout{httpKey: "serverUrl", sseKey: "serverUrl", envKey: "env"},
 	},
 }
 

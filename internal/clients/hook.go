@@ -45,7 +45,7 @@ func HookHosts() []HookHost {
 		ID: "claude-code", File: ".claude/settings.json", folder: ".claude", program: "claude", userDir: ".claude",
 		before: pre, after: post, strict: true,
 		entry: func(l hookLine) *confedit.Node {
-			return confedit.Object(hookText("matcher", "*"), hookList(l.blocking(hookText("command", l.posix()))))
+			return confedit.Object(hookText("matcher", "*"), hookList(l.blocking(hookText("command", l.either()))))
 		},
 	}, {
 		ID: "codex", File: ".codex/hooks.json", folder: ".codex", program: "codex", userDir: ".codex", homeVar: "CODEX_HOME", userFile: "hooks.json",
@@ -59,7 +59,7 @@ func HookHosts() []HookHost {
 		before: []string{"BeforeTool"}, after: []string{"AfterTool"},
 		entry: func(l hookLine) *confedit.Node {
 			return confedit.Object(hookList(confedit.Object(hookText("name", "mcpgate"), hookText("type", "command"),
-				hookText("command", l.native()), hookNumber("timeout", hookTimeout*1000))))
+				hookText("command", l.either()), hookNumber("timeout", hookTimeout*1000))))
 		},
 	}, {
 		// Copilot CLI and VS Code share this file.
@@ -81,7 +81,7 @@ func HookHosts() []HookHost {
 		before: []string{"pre_run_command", "pre_read_code", "pre_write_code", "pre_mcp_tool_use"},
 		after:  []string{"post_run_command", "post_read_code", "post_write_code", "post_mcp_tool_use"}, plainNotice: true,
 		entry: func(l hookLine) *confedit.Node {
-			return confedit.Object(hookText("command", l.native()), confedit.Member("show_output", confedit.Bool(true)))
+			return confedit.Object(hookText("command", l.either()), confedit.Member("show_output", confedit.Bool(true)))
 		},
 	}, {
 		ID: "opencode", File: ".opencode/plugins/mcpgate.js", folder: ".opencode", program: "opencode", userDir: ".config/opencode", userFile: "plugins/mcpgate.js",
@@ -197,7 +197,21 @@ func (l hookLine) powershell() string {
 	return l.windows()
 }
 
-// native is for a client that has one command for all systems. A committed file gets the POSIX one.
+// either is for a client that gives one command to sh or, on Windows, to PowerShell. The first word
+// opens a comment for PowerShell alone, and what closes it opens one for sh.
+func (l hookLine) either() string {
+	if l.ProgramDir != "" && runtime.GOOS != "windows" {
+		return l.posix()
+	}
+	powershell := l.powershell()
+	if l.host.ID == string(hooks.ClaudeCode) {
+		// Other clients run Claude Code's entries too, in ways of their own. They have their own entries.
+		powershell = "if (Test-Path env:CLAUDECODE) { " + powershell + " }"
+	}
+	return `echo \'' <#' >/dev/null; ` + l.posix() + " #> | Out-Null; " + powershell + "; exit 0"
+}
+
+// native is for a client whose way of running a command on Windows is not known. A committed file gets the POSIX one.
 func (l hookLine) native() string {
 	if l.ProgramDir != "" && runtime.GOOS == "windows" {
 		return l.powershell()

@@ -32,7 +32,8 @@ func (h HookHost) BeforeCommand(style HookStyle) string {
 	if h.entry == nil {
 		return ""
 	}
-	return hookLine{style, h, true}.posix()
+	entry := h.entry(hookLine{style, h, true})
+	return cmp.Or(entry.Get("hooks", "0"), entry).Get("command").Scalar()
 }
 
 // userSettings returns the content of a file of the user's, or nil if it is absent or broken.

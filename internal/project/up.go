@@ -214,6 +214,7 @@ func (p *Project) planUp(stack lock.Stack, files lock.Files, opts UpOptions) (*U
 	}
 	// Nobody reviews a user's configs, so what else they hold is no cause for a warning.
 	result.Entries = slices.DeleteFunc(result.Entries, func(d clients.Difference) bool { return p.Global && d.Kind == clients.Undeclared })
+	result.Warnings = append(result.Warnings, clients.ReadCommandLists(p.Root).Warnings(result.Entries)...)
 	if result.Changes, err = configs.Changes(result.Entries); err != nil {
 		return nil, err
 	}

@@ -33,13 +33,13 @@ func (at Places) Exposes(g Grant) *Exposure {
 			"Library/Keychains Library/Cookies .mozilla .config/google-chrome .config/chromium Library/Application+Support/Google Library/Application+Support/Firefox " +
 			".bash_history .zsh_history"},
 		{at.Home, "~/", "mcpgate's own files", true, ".mcpm"},
-		{at.Home, "~/", "an agent's settings and sign-in", true, ".claude .claude.json .codex .gemini .cursor .copilot .codeium .config/opencode .config/zed " +
+		{at.Home, "~/", "an agent's settings and sign-in", true, ".claude .claude.json .codex .gemini .cursor .copilot .codeium .config/opencode .config/devin .config/zed " +
 			".config/Code .config/Claude Library/Application+Support/Code Library/Application+Support/Claude"},
 		{at.Home, "~/", "runs outside the sandbox", false, ".bashrc .bash_profile .profile .zshrc .zshenv .zprofile .config/fish .gitconfig .config/git " +
 			".config/systemd .config/autostart Library/LaunchAgents .local/bin bin .npm .cache/uv"},
-		{at.Root, "", "git's hooks and settings", false, ".git .husky .githooks .pre-commit-config.yaml"},
+		{at.Root, "", "git's hooks and settings", false, ".git .husky .githooks .pre-commit-config.yaml lefthook.yml"},
 		{at.Root, "", "mcpgate's own files", false, ".mcpm mcpm.yaml mcpm-lock.yaml protect.cedar receipts"},
-		{at.Root, "", "an agent's hooks and servers", false, ".claude .codex .cursor .gemini .vscode .windsurf .zed .github .mcp.json opencode.json"},
+		{at.Root, "", "an agent's hooks and servers", false, ".claude .codex .cursor .gemini .vscode .windsurf .zed .github .devin .opencode .mcp.json opencode.json opencode.jsonc"},
 		{"/", "/", "runs outside the sandbox", false, "etc usr bin opt/homebrew run/docker.sock var/run/docker.sock run/podman run/containerd run/user"},
 	} {
 		if group.under == "" || !g.Write && !group.readToo {
