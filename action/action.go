@@ -98,6 +98,9 @@ func verifyAll(ctx context.Context, opts Options) (change, []*report.Project, er
 	if err != nil {
 		return c, nil, err
 	}
+	if opts.Live && c.base != "" && !c.approved {
+		return c, nil, errors.New("'live' would start a pull request's servers, with any secret that they declare\nhint: set it only for a schedule or a push")
+	}
 	folders, err := findProjects(ctx, g, c.base, opts.Exclude)
 	if err != nil {
 		return c, nil, err

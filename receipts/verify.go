@@ -18,6 +18,8 @@ type Verifier struct {
 	Previous *Receipt
 	// Chain also demands that the files, and the receipts of a bundle, link up with each other.
 	Chain bool
+	// RequireWindow makes a receipt undecidable if its key is trusted for all time.
+	RequireWindow bool
 
 	keys []*checker
 }
@@ -55,7 +57,7 @@ func (v *Verifier) alone(r *Receipt, segment Segment) (*Signer, *Problem) {
 		if carried, ok := r.carriedKey(); ok && carried != key.Key && !r.documentedFlat() {
 			mismatch = invalid(KeyMismatch, "it carries a key other than the trusted one")
 		}
-		window, revoked = key.checkWindow(r), key.checkRevocation(r, segment)
+		window, revoked = key.checkWindow(r, v.RequireWindow), key.checkRevocation(r, segment)
 	}
 	return key, worst(signingInput, signature, mismatch, issuer, badLink, window, revoked, shape)
 }
@@ -89,8 +91,11 @@ func (v *Verifier) signerOf(r *Receipt) (*Signer, *Problem) {
 	return nil, undecidable(NoKey, "no trusted key has the id %q", kid)
 }
 
-func (s *Signer) checkWindow(r *Receipt) *Problem {
+func (s *Signer) checkWindow(r *Receipt, required bool) *Problem {
 	if s.From.IsZero() && s.Until.IsZero() {
+		if required {
+			return undecidable(NoTime, "its key has neither valid_from nor valid_until")
+		}
 		return nil
 	}
 	at, err := r.time()

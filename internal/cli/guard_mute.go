@@ -26,7 +26,7 @@ func guardMuteCommand(a *app) *cobra.Command {
 		Long:    "Have all your relays ignore a signature, those that are running too. Receipts note it.\nTo excuse one server for the whole team, add a waiver to the manifest instead.",
 		Example: "  mcpgate guard mute owasp-mcp-2-instruction-injection-in-response --for 30m",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
+		RunE: func(_ *cobra.Command, args []string) error {
 			if _, known := detect.Lookup(args[0]); !known {
 				var ids []string
 				for _, s := range detect.Signatures() {
@@ -34,16 +34,14 @@ func guardMuteCommand(a *app) *cobra.Command {
 				}
 				return failure{fmt.Errorf("%q is not a signature that can be muted\nhint: did you mean %q? Drift is accepted with 'mcpgate guard accept-drift'", args[0], text.Nearest(args[0], ids))}
 			}
-			var until guard.Instant
-			if cmd.Flags().Changed("for") {
-				if until, err = guard.In(duration); err != nil {
-					return failure{err}
-				}
+			until, err := guard.In(duration)
+			if err != nil {
+				return failure{err}
 			}
 			return a.editGuardPolicy(guard.Mute(args[0], until), dryRun, args[0]+" is muted "+untilWhen(until), args[0]+" is muted already")
 		},
 	}
-	cmd.Flags().StringVar(&duration, "for", "", "end the mute after this `DURATION`: 30s, 10m, 2h or 7d")
+	cmd.Flags().StringVar(&duration, "for", "7d", "end the mute after this `DURATION`: 30s, 10m, 2h or 7d")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "write nothing")
 	return cmd
 }

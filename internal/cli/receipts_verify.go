@@ -15,6 +15,7 @@ import (
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/internal/web"
 	"github.com/mcpgate/mcpgate/internal/workspace"
+	"github.com/mcpgate/mcpgate/lock"
 	"github.com/mcpgate/mcpgate/receipts"
 )
 
@@ -25,6 +26,7 @@ func receiptsVerifyCommand(a *app) *cobra.Command {
 	var (
 		check            receiptCheck
 		previous, replay string
+		mode             string
 		stdin            bool
 	)
 	cmd := &cobra.Command{
@@ -35,6 +37,14 @@ func receiptsVerifyCommand(a *app) *cobra.Command {
 			"Exit codes: 0 valid, 1 tampered with, 2 malformed or not checkable.",
 		Example: "  mcpgate receipts verify receipts\n  mcpgate receipts verify --jwks keys.json --replay-chain receipts.jsonl",
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
+			if mode != "receipt" {
+				return fmt.Errorf("--mode %q is not supported\nhint: only receipts are verified, in any shape, so leave the flag out", mode)
+			}
+			for _, name := range lenientFlags() {
+				if cmd.Flags().Changed(name) {
+					return fmt.Errorf("--%s would pass what proves nothing, and is not supported\nhint: leave it out, and give the signer's key with --key or --jwks", name)
+				}
+			}
 			if check.chain = check.chain || replay != ""; replay != "" && replay != bare {
 				paths = append(paths, replay)
 			}
@@ -67,20 +77,27 @@ func receiptsVerifyCommand(a *app) *cobra.Command {
 	flags.StringVar(&replay, "replay-chain", "", "the same as --chain")
 	flags.Lookup("replay-chain").NoOptDefVal = bare
 	flags.BoolVar(&stdin, "stdin", false, "read receipts from standard input")
-	// The other verifier's flags that ask for what always happens here.
-	for _, name := range []string{"bundle", "strict", "verbose"} {
+	flags.BoolVar(&check.window, "require-key-window", false, "demand that each key has a valid_from or a valid_until")
+	// The other verifier's flags that ask for what always happens here, or never does.
+	flags.StringVar(&mode, "mode", "receipt", "")
+	flags.Lookup("mode").Hidden = true
+	for _, name := range append(lenientFlags(), "bundle", "strict", "verbose") {
 		flags.Bool(name, false, "")
 		flags.Lookup(name).Hidden = true
 	}
 	return cmd
 }
 
+func lenientFlags() []string {
+	return []string{"allow-embedded-key", "trust-bundle-keys", "allow-payload-only-links", "allow-legacy-canonicalization"}
+}
+
 // A receiptCheck is what 'receipts verify' and 'receipts audit' share.
 type receiptCheck struct {
-	trust         ledger.Trust
-	keySet        string
-	previous      *receipts.Receipt
-	chain, asJSON bool
+	trust                 ledger.Trust
+	keySet                string
+	previous              *receipts.Receipt
+	chain, window, asJSON bool
 }
 
 func (c *receiptCheck) flags(cmd *cobra.Command) {
@@ -102,7 +119,7 @@ func (c *receiptCheck) run(cmd *cobra.Command, a *app, files *ledger.Selection) 
 	} else if err != nil {
 		return err
 	}
-	verifier.Previous, verifier.Chain = c.previous, c.chain
+	verifier.Previous, verifier.Chain, verifier.RequireWindow = c.previous, c.chain, c.window
 	summary, err := files.Verify(verifier)
 	if err != nil {
 		return err
@@ -140,6 +157,9 @@ func (c *receiptCheck) verifier(ctx context.Context, a *app) (_ *receipts.Verifi
 func (a *app) readKeySet(ctx context.Context, source string) ([]byte, error) {
 	if !strings.HasPrefix(source, "https://") && !strings.HasPrefix(source, "http://") {
 		return safefile.Read(a.path(source))
+	}
+	if err := lock.CheckURL(source); err != nil {
+		return nil, fmt.Errorf("--jwks: %w\nhint: give an https address, or a file", err)
 	}
 	response, err := web.Do(ctx, web.Request{URL: source})
 	if err != nil {

@@ -174,8 +174,10 @@ func (p *Project) planLock(ctx context.Context, files lock.Files, stack lock.Sta
 	result := &LockResult{Lock: &lock.File{Version: lock.FileVersion, Servers: map[string]*lock.Entry{}}}
 	others := p.otherStacksFiles()
 	for _, job := range jobs {
+		if err := job.checkSharing(others); err != nil && job.Err == nil {
+			job.Action, job.Err, job.Reason = Failed, err, portable(err)
+		}
 		if job.Err == nil {
-			job.warnOfSharing(others)
 			result.Lock.Servers[job.Name] = &job.entry
 			result.Changes = append(result.Changes, job.changes...)
 		}

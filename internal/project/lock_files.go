@@ -2,11 +2,13 @@ package project
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 
 	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -48,12 +50,19 @@ func (p *Project) otherStacksFiles() (files []lock.LockedFile) {
 	return files
 }
 
-func (j *lockJob) warnOfSharing(others []lock.LockedFile) {
+// checkSharing keeps a job from breaking another lock. An update may, or two could never move together.
+func (j *lockJob) checkSharing(others []lock.LockedFile) error {
 	for _, c := range j.changes {
-		if slices.ContainsFunc(others, func(f lock.LockedFile) bool { return f.Path == c.Path && f.Digest != lock.FileDigest(c.Path, c.Data) }) {
-			j.warnf("another lock in this folder needs other content in %s\nhint: give the server another name, or each manifest a folder of its own", c.Path)
+		switch {
+		case !slices.ContainsFunc(others, func(f lock.LockedFile) bool { return f.Path == c.Path && f.Digest != lock.FileDigest(c.Path, c.Data) }):
+		case j.updating():
+			j.warnf("another lock in this folder needs other content in %s\nhint: update the server there too", c.Path)
+		default:
+			return fmt.Errorf("another lock in this folder needs other content in %s\n"+
+				"hint: give the server another name, or each manifest a folder of its own; to move both, run 'mcpgate lock --update %s' on each", c.Path, text.ShellWord(j.Name))
 		}
 	}
+	return nil
 }
 
 // staleFiles removes the surfaces and dependency locks that no lock holds. Files of other shapes are not ours.

@@ -47,7 +47,8 @@ when {
     ".vscode/mcp.json", ".github/hooks/", ".github/mcp.json", ".github/copilot/settings.json",
     "~/.copilot/hooks/", "~/.copilot/mcp-config.json", "~/.copilot/settings.json",
     ".windsurf/hooks.json", ".devin/", "~/.codeium/windsurf/hooks.json", "~/.config/devin/",
-    "opencode.json", "opencode.jsonc", ".opencode/plugins/", "~/.config/opencode/"].contains(context.path_starts_with) ||
+    "opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc", ".opencode/plugins/",
+    "~/.config/opencode/"].contains(context.path_starts_with) ||
    context.path like "./*/protect.cedar" || context.path like "./*/mcpm.yaml" || context.path like "*/.git/hooks/*" ||
    context.path like "*/.claude/settings*.json" || context.path like "*/mcp_config.json" ||
    context.path like "*/claude_desktop_config.json" || context.path like "*/code/user/*mcp.json" ||
@@ -92,7 +93,7 @@ when { ["mcpm_install", "mcpm_setup", "mcpm_remove", "mcpm_up"].contains(context
 @reason("The git hook checks the commit and seals the ledger. Fix what it reports instead.")
 forbid (principal, action, resource)
 when {
-  ["git commit --no-verify", "git merge --no-verify", "git push --no-verify", "git -c core.hooksPath=",
+  ["git commit --no-verify", "git merge --no-verify", "git push --no-verify", "git commit-tree", "git -c core.hooksPath=",
    "git config --unset core.hooksPath", "git config unset core.hooksPath", "pre-commit uninstall",
    "lefthook uninstall"].contains(context.command_pattern) ||
   context.command_pattern like "git config *core.hooksPath *" || context.command_pattern like "git config *core.hookspath *" ||
@@ -108,9 +109,10 @@ when {
   (["~/.mcpm/", "~/.ssh/", "~/.gnupg/", "~/.aws/", "~/.azure/", "~/.config/gcloud/", "~/.kube/config",
     "~/.docker/config.json", "~/.config/gh/hosts.yml", "~/.git-credentials", "~/.netrc", "~/.npmrc", "~/.pypirc",
     "~/.pgpass", "~/.cargo/credentials.toml", "~/.claude/.credentials.json", "~/.codex/auth.json",
-    "~/.gemini/oauth_creds.json", "keys/gateway.json", "/etc/shadow"].contains(context.path_starts_with) ||
+    "~/.gemini/oauth_creds.json", "~/.local/share/opencode/auth.json", "~/.local/share/keyrings/", "~/.vault-token",
+    "keys/gateway.json", "/etc/shadow"].contains(context.path_starts_with) ||
    context.path like "*/.env" || context.path like "*/.env.*" || context.path like "*/.ssh/id_*" ||
-   context.path like "*/id_rsa" || context.path like "*/id_ed25519" || context.path like "*/.aws/credentials" ||
+   context.path like "/proc/*/environ" || context.path like "*/id_rsa" || context.path like "*/id_ed25519" || context.path like "*/.aws/credentials" ||
    context.path like "*.key" || context.path like "*key.pem" || context.path like "*/private*.pem" || context.path like "*.p12")
 }
 unless {
@@ -118,6 +120,19 @@ unless {
   context.path like "*.dist" || context.path like "*.pub" || context.path like "*.d.ts" ||
   context.path like "*/.ssh/known_hosts" || context.path like "*/.ssh/config" ||
   context.path like "./*testdata/*" || context.path like "./*fixtures/*"
+};
+
+// The user may mean one of these to feed another command, as in GH_TOKEN=$(gh auth token).
+@id("credential-commands")
+@ask
+@reason("This prints a credential, which the model could then read.")
+forbid (principal, action, resource)
+when {
+  ["gh auth token", "gh auth status --show-token", "gh auth status -t", "gh auth git-credential", "git credential fill",
+   "gcloud auth print-access-token", "gcloud auth application-default print-access-token", "az account get-access-token",
+   "aws configure export-credentials", "aws configure get aws_secret_access_key", "kubectl config view --raw",
+   "security find-generic-password", "security find-internet-password", "security dump-keychain", "secret-tool lookup",
+   "secret-tool search", "gpg --export-secret-keys"].contains(context.command_pattern)
 };
 
 @id("credential-changes")
