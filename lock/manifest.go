@@ -51,10 +51,10 @@ func (m *Manifest) Server(name string) (*Server, error) {
 	if s := m.Servers[name]; s != nil {
 		return s, nil
 	}
-	if near := text.Nearest(name, m.Names()); near != "" {
+	if near := text.NearestName(name, m.Names()); near != "" {
 		return nil, fmt.Errorf("the manifest has no server %q\nhint: did you mean %q?", name, near)
 	}
-	return nil, fmt.Errorf("the manifest has no server %q\nhint: add it under 'servers:'", name)
+	return nil, fmt.Errorf("the manifest has no server %q\nhint: 'mcpgate list' shows its servers; a new one goes under 'servers:'", name)
 }
 
 // AddClients makes the manifest's clients those that it had, and more. Its servers stay with the clients that they had.

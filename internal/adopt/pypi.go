@@ -52,11 +52,11 @@ func (c *candidate) pypi(r *call) bool {
 
 // splitRequirement reads name[extras]==version, name@version, or a name with a range.
 func splitRequirement(spec string) (name string, extras []string, version string) {
-	spec = strings.ReplaceAll(spec, " ", "")
 	name = spec
 	if i := strings.IndexAny(spec, "[@<>=!~"); i >= 0 {
-		name, version = spec[:i], spec[i:]
+		name, version = spec[:i], strings.ReplaceAll(spec[i:], " ", "")
 	}
+	name = strings.TrimSpace(name) // without a space inside, it would be another package's
 	if before, after, found := strings.Cut(version, "["); found {
 		list, rest, _ := strings.Cut(after, "]")
 		extras, version = strings.Split(list, ","), before+rest

@@ -41,7 +41,14 @@ func Main(args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	stopProgress := func() {}
-	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		// No client means all, which a script's unset variable must not.
+		if f := cmd.Flags().Lookup("client"); f != nil && f.Changed && strings.Trim(f.Value.String(), "[]") == "" {
+			return errors.New("--client is empty\nhint: name a client, or leave the flag out for all")
+		}
+		if cmd.GroupID == string(inServers) || cmd.GroupID == string(inProject) || cmd.HasParent() && cmd.Parent().GroupID == string(inServers) {
+			a.outlastReader()
+		}
 		if streams(cmd) {
 			debug.SetGCPercent(100) // in place of earlyhook's, since memory matters more to these
 		}
@@ -49,14 +56,18 @@ func Main(args []string) int {
 		if mayTakeLong(cmd) && styled(os.Stderr) && styled(os.Stdout) {
 			stopProgress = a.showProgress()
 		}
+		return nil
 	}
-	err := root.ExecuteContext(context.Background())
+	cmd, err := root.ExecuteContextC(context.Background())
 	stopProgress()
 	if err == nil {
 		return 0
 	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
+	}
+	if wrong := cmd.ValidateArgs(cmd.Flags().Args()); wrong != nil && wrong.Error() == err.Error() && !strings.Contains(err.Error(), "hint:") {
+		err = fmt.Errorf("%w\nhint: the form is '%s'; see '%s --help'", err, cmd.UseLine(), cmd.CommandPath())
 	}
 	fmt.Fprintln(a.stderr, text.Red.If(coloured(os.Stderr), "error:"), text.InertLines(a.advise(strings.TrimSpace(safefile.Advise(err).Error()))))
 	switch {

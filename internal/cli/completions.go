@@ -122,13 +122,18 @@ func offer(names []string, typed string) ([]string, cobra.ShellCompDirective) {
 	return slices.Compact(plain), cobra.ShellCompDirectiveNoFileComp
 }
 
-// completedManifest returns the manifest that the line being completed would act on, or an empty one.
-func (a *app) completedManifest(cmd *cobra.Command) *lock.Manifest {
+// completedProject returns the stack that the line being completed would act on.
+func (a *app) completedProject(cmd *cobra.Command) (*project.Project, error) {
 	file, _ := cmd.Flags().GetString("file")
 	if _, err := a.root(); cmd.Flags().Changed("global") || err != nil && file == "" {
 		file = personalStack
 	}
-	if p, err := a.project(file); err == nil {
+	return a.project(file)
+}
+
+// completedManifest returns that stack's manifest, or an empty one.
+func (a *app) completedManifest(cmd *cobra.Command) *lock.Manifest {
+	if p, err := a.completedProject(cmd); err == nil {
 		if manifest, err := lock.LoadManifest(p.Files(), p.Manifest); err == nil {
 			return manifest
 		}
@@ -157,22 +162,19 @@ func (a *app) serverNames(cmd *cobra.Command) []string {
 
 // listedNames returns the names in the copy of the registry's list that 'search' keeps. There are
 // thousands, so it waits for a first letter.
-func listedNames(typed string) (names []string) {
+func listedNames(typed string) []string {
 	if typed == "" {
 		return nil
 	}
-	for _, server := range registry.LoadCatalogue().Servers {
-		names = append(names, server.Name)
-	}
-	return names
+	return registry.LoadCatalogue().Names()
 }
 
 func (a *app) variableNames(cmd *cobra.Command, server string) []string {
-	manifest := a.completedManifest(cmd)
-	if manifest.Servers[server] == nil {
+	p, err := a.completedProject(cmd)
+	if err != nil {
 		return nil
 	}
-	return manifest.Pin(server, "", &lock.Entry{}).Variables()
+	return p.Variables(p.ServerName(server))
 }
 
 func (a *app) profileNames(cmd *cobra.Command) (names []string) {

@@ -19,6 +19,8 @@ func listCommand(a *app) *cobra.Command {
 		Short:   "List the servers of every client, in the project and for you, with secrets masked",
 		Example: "  mcpgate list\n  mcpgate list --client cursor --json",
 		Args:    cobra.NoArgs,
+		// mcpm's name for the inventory of every scope.
+		SuggestFor: []string{"scope"},
 		RunE: func(*cobra.Command, []string) error {
 			p, err := a.projectOrFolder(file)
 			if err != nil {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/mcpgate/mcpgate/internal/project"
 	"github.com/mcpgate/mcpgate/internal/secrets"
@@ -52,9 +51,7 @@ func (a *app) readSecret(name string) (string, error) {
 	var data []byte
 	var err error
 	if a.interactive() {
-		fmt.Fprintf(a.stderr, "%s: ", text.Inert(name))
-		data, err = term.ReadPassword(int(a.stdin.Fd()))
-		fmt.Fprintln(a.stderr)
+		data, err = a.askMasked(name + ":")
 	} else {
 		data, err = io.ReadAll(io.LimitReader(a.stdin, maxSecret+1))
 	}

@@ -86,6 +86,13 @@ func columnWidths(rows [][]string, limit int) []int {
 		}
 	}
 	squeeze(func(column int) int { return longestWords[column] })
+	// The last column is the free text, in which one long word must not cost a name its line.
+	squeeze(func(column int) int {
+		if column == len(widths)-1 {
+			return 2 * narrowestColumn
+		}
+		return widths[column]
+	})
 	squeeze(func(int) int { return narrowestColumn })
 	return widths
 }

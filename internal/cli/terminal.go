@@ -1,15 +1,20 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/mcpgate/mcpgate/internal/text"
 )
 
 // styled reports whether f is a terminal that obeys escape codes.
@@ -28,6 +33,51 @@ func terminalWidth() int {
 		return 0
 	}
 	return width
+}
+
+// errInterrupted ends a command with the code that a shell gives one which Ctrl-C has ended.
+const errInterrupted = exitCode(128 + syscall.SIGINT)
+
+// askMasked reads a line without showing it. Left to itself, Ctrl-C would leave the terminal so.
+func (a *app) askMasked(prompt string) ([]byte, error) {
+	fd := int(a.stdin.Fd())
+	usual, err := term.GetState(fd)
+	if err != nil {
+		return nil, err
+	}
+	interrupted, done := make(chan os.Signal, 1), make(chan struct{})
+	signal.Notify(interrupted, os.Interrupt)
+	defer signal.Stop(interrupted)
+	fmt.Fprint(a.stderr, text.Inert(prompt), " ")
+	defer fmt.Fprintln(a.stderr)
+	var line []byte
+	go func() {
+		line, err = term.ReadPassword(fd)
+		close(done)
+	}()
+	select {
+	case <-done:
+		return line, err
+	case <-interrupted:
+		return nil, errors.Join(errInterrupted, term.Restore(fd, usual))
+	}
+}
+
+// outlastReader lets a command finish, with its own exit code, after a reader such as head has gone.
+func (a *app) outlastReader() {
+	// Unlike ignoring the signal, this does not pass to the servers that are started.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	a.stdout = unheard{a.stdout}
+}
+
+type unheard struct{ io.Writer }
+
+func (u unheard) Write(data []byte) (int, error) {
+	n, err := u.Writer.Write(data)
+	if errors.Is(err, syscall.EPIPE) {
+		return len(data), nil
+	}
+	return n, err
 }
 
 // mayTakeLong reports whether the command can wait for a network, an install, a server or a long

@@ -29,6 +29,12 @@ func TestTableWrapsProseBeforeNames(t *testing.T) {
 	}
 }
 
+func TestTableBreaksALongWordOfProseBeforeAName(t *testing.T) {
+	if got := table([][]string{{"io.github.example/notes", "See https://example.com/notes/about"}}, 40, false); !strings.HasPrefix(got, "io.github.example/notes  ") {
+		t.Errorf("the name is broken:\n%s", got)
+	}
+}
+
 func TestTableFitsAndLosesNothing(t *testing.T) {
 	ink := func(s string) []rune {
 		return slices.Sorted(slices.Values([]rune(strings.Join(strings.Fields(s), ""))))

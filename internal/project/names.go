@@ -58,7 +58,7 @@ func (p *Project) findServer(m *lock.Manifest, configs clients.Configs, name str
 		}
 	}
 	hint := "'mcpgate list' shows what each client has"
-	if near := text.Nearest(name, known); near != "" {
+	if near := text.NearestName(name, known); near != "" {
 		hint = fmt.Sprintf("did you mean %q?", near)
 	}
 	if user, _ := clients.ReadUser(); !p.Global && slices.ContainsFunc(user.Entries(), func(e *clients.Entry) bool { return e.Name == name }) {

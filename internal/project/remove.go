@@ -153,6 +153,8 @@ func (p *Project) Switch(ctx context.Context, name, client string, on bool, opts
 		for _, e := range t.entries(configs) {
 			switch {
 			case settled[e] || e.Ignored != "":
+			case e.Parked && slices.ContainsFunc(picked, func(d clients.Difference) bool { return d.Kind == clients.Missing && d.File == e.Config.File }):
+				// The new entry is made from it.
 			case on && managed && e.Parked:
 				picked = append(picked, e.Order(clients.Stale))
 			case on && e.Disabled && !managed && (!e.Parked || e.Config.Find(e.Name) == nil):

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/detect"
@@ -70,7 +67,7 @@ func Search(ctx context.Context, query string, opts SearchOptions) (*SearchResul
 	}
 	result.Hits = c.Search(query)
 	if result.Total = len(result.Hits); result.Total == 0 {
-		result.Nearest = nearestListed(c, query)
+		result.Nearest = text.NearestName(query, c.Names())
 	} else if opts.Limit > 0 {
 		result.Hits = result.Hits[:min(result.Total, opts.Limit)]
 	}
@@ -101,22 +98,6 @@ func refresh(ctx context.Context, c *registry.Catalogue, word string, whole bool
 		_ = c.Save() // without a copy, the next search is only slower
 	}
 	return current, err
-}
-
-// nearestListed returns the name that is a few slips from what was typed, with or without its namespace, or "".
-func nearestListed(c *registry.Catalogue, typed string) (nearest string) {
-	typed = strings.ToLower(text.Clip(typed, 200))
-	least := 1 + max(2, len(path.Base(typed))/3)
-	for _, s := range c.Servers {
-		name := strings.ToLower(s.Name)
-		if !strings.Contains(typed, "/") {
-			name = path.Base(name)
-		}
-		if d := levenshtein.ComputeDistance(typed, name); d < least {
-			nearest, least = s.Name, d
-		}
-	}
-	return nearest
 }
 
 // Info returns the listing of NAME or NAME@VERSION. For one that is absent, the error matches [web.ErrNotFound].

@@ -39,6 +39,24 @@ func readers(stack lock.Stack, name string) ([]*lock.Pinned, error) {
 	return forms, nil
 }
 
+// variablesOf returns, sorted, the variables that a server reads in any client. One that cannot be started reads none.
+func variablesOf(stack lock.Stack, server string) (variables []string) {
+	forms, _ := readers(stack, server)
+	for _, form := range forms {
+		variables = append(variables, form.Variables()...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(variables)))
+}
+
+// Variables returns those that a secret can be stored for, as far as the project can be read.
+func (p *Project) Variables(server string) []string {
+	stack, _ := p.Load()
+	if stack.Manifest == nil {
+		return nil
+	}
+	return variablesOf(stack, server)
+}
+
 // SecretLabels returns what a value of the server's variable would be stored under.
 func (p *Project) SecretLabels(server, variable string) ([]secrets.Label, error) {
 	stack, err := p.Load()
@@ -100,12 +118,7 @@ func (p *Project) TakeMCPMSecrets(dryRun bool) (taken []secrets.Label, err error
 	}
 	var errs []error
 	for _, server := range stack.Manifest.Names() {
-		forms, _ := readers(stack, server) // one that cannot be started needs no secret
-		var variables []string
-		for _, form := range forms {
-			variables = append(variables, form.Variables()...)
-		}
-		for _, variable := range slices.Compact(slices.Sorted(slices.Values(variables))) {
+		for _, variable := range variablesOf(stack, server) {
 			name := old.Find(server, variable)
 			if _, err := p.Secrets(server, variable); name == "" || !errors.Is(err, ErrNoSecret) {
 				continue

@@ -77,6 +77,15 @@ func LoadCatalogue() *Catalogue {
 	return c
 }
 
+// Names returns those of the servers.
+func (c *Catalogue) Names() []string {
+	names := make([]string, len(c.Servers))
+	for i, s := range c.Servers {
+		names[i] = s.Name
+	}
+	return names
+}
+
 // Save stores the copy.
 func (c *Catalogue) Save() error {
 	path, err := cataloguePath()

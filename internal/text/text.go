@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,6 +101,29 @@ func Nearest(word string, known []string) string {
 		}
 		if nearest == "" || d < least {
 			nearest, least = k, d
+		}
+	}
+	return nearest
+}
+
+// NearestName returns the server's name that typed is a few slips from, or a part of, with or without
+// its namespace. It returns "" if there is none: a hint at an unrelated server gets that one removed.
+func NearestName(typed string, names []string) (nearest string) {
+	typed = strings.ToLower(Clip(typed, 256))
+	length := len(path.Base(typed))
+	slips := min(max(2, length/3), length-1)
+	least := slips + 1
+	for _, name := range names {
+		known := strings.ToLower(name)
+		if !strings.Contains(typed, "/") {
+			known = path.Base(known)
+		}
+		d := levenshtein.ComputeDistance(typed, known)
+		if length > 2 && strings.Contains(known, typed) {
+			d = min(d, slips)
+		}
+		if d < least {
+			nearest, least = name, d
 		}
 	}
 	return nearest
