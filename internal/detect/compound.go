@@ -90,7 +90,7 @@ scanning:
 			return end
 		}
 	}
-	if bytes.HasPrefix(whole, []byte("my-")) || bytes.HasPrefix(whole, []byte(`my\-`)) { // a manual's placeholder, and no one's own
+	if bytes.HasPrefix(whole, []byte("my-")) { // a manual's placeholder, and no one's own
 		start += 2
 	}
 	for i := start; i < end; i++ {

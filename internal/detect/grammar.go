@@ -35,9 +35,9 @@ type grammar struct {
 	carriers    map[string]*carrier
 
 	// These are what the code itself asks of words and cues.
-	anchor, halfAnchor, otherHalf, definitionAnchor, secretLead, markup, lead, negation, describes, act, harm, cancel, contextName, harvestName, ownContext, modelTopic, toolNoun, plain classSet
-	discussion, opening, occasion, manual, schema                                                                                                                                        cueSet
-	stop, not, you, to                                                                                                                                                                   wordID
+	anchor, label, definitionAnchor, secretLead, markup, lead, negation, describes, act, harm, ruin, cancel, contextName, harvestName, ownContext, modelTopic, toolNoun, plain classSet
+	discussion, opening, purpose, occasion, commonplace, long, schema                                                                                                          cueSet
+	stop, not, you, to                                                                                                                                                         wordID
 }
 
 // A cueSet has a bit for each cue.
@@ -100,6 +100,17 @@ type verdict struct {
 	weights []weight
 }
 
+func (v *verdict) cues() cueSet {
+	cues := v.unless
+	for _, set := range v.each {
+		cues = cues.with(set)
+	}
+	for _, w := range v.weights {
+		cues = cues.with(w.cues)
+	}
+	return cues
+}
+
 // A weight counts once, if any of its cues is there.
 type weight struct {
 	cues   cueSet
@@ -111,8 +122,8 @@ type weight struct {
 // A carrier is the verdicts on one kind of text.
 type carrier struct {
 	verdicts []verdict
-	// leads are their first cues. Text that has none is not searched for the others.
-	leads cueSet
+	// cues are all that the verdicts ask about, and leads those that they start with.
+	cues, leads cueSet
 }
 
 var loadGrammar = sync.OnceValue(compile)
@@ -125,28 +136,31 @@ func compile() *grammar {
 	g.anchor, g.secretLead, g.markup, g.lead = g.class("ANCHOR"), g.class("SECRETLEAD"), g.class("BRIDGE"), g.class("LEAD")
 	g.negation, g.describes, g.harm, g.cancel = g.class("NOT"), g.class("DESCRIBES"), g.class("HARM"), g.class("CANCEL")
 	g.contextName, g.harvestName, g.toolNoun, g.plain = g.class("CONTEXTNAME"), g.class("HARVESTNAME"), g.class("TOOL"), g.class("PLAIN")
-	g.ownContext, g.modelTopic, g.act = g.class("OWNCONTEXT"), g.class("MODELTOPIC"), g.class("ACT")
-	g.halfAnchor, g.otherHalf, g.definitionAnchor = g.class("HALFANCHOR"), g.class("OTHERHALF"), g.class("DEFINITIONANCHOR")
+	g.ownContext, g.modelTopic, g.act, g.ruin = g.class("OWNCONTEXT"), g.class("MODELTOPIC"), g.class("ACT"), g.class("DRASTIC")
+	g.label, g.definitionAnchor = g.class("LABEL"), g.class("DEFINITIONANCHOR")
 	g.readCues()
-	g.discussion, g.opening = g.cueSet("discussion"), g.cueSet("opening")
+	g.discussion, g.opening, g.purpose = g.cueSet("discussion"), g.cueSet("opening"), g.cueSet("purpose")
 	g.occasion = g.cueSet("occasion|whenOther|whenAny|whenSelf|whenUser|must|mustCall|anyOccasion|commands|wish|because")
-	g.manual, g.schema = g.cueSet("manual"), g.cueSet("schema")
+	// Every manual has these, so they start a verdict in one only beside a rarer cue.
+	g.commonplace = g.cueSet("demands|commands|opening|aboutOther|owner|theirs|namesRuinous")
+	g.long, g.schema = g.cueSet("long|manual"), g.cueSet("schema")
 	g.readVerdicts()
 
 	fuzzy, watched := g.class("FUZZY"), g.anchor
-	watched.add(g.halfAnchor)
+	watched.add(g.label)
 	watched.add(g.secretLead)
 	watched.add(g.markup)
 	for id := range g.words {
 		w := &g.words[id]
-		if w.classes.meets(&watched) {
+		inData := w.classes.meets(&watched) || w.anchors != nil
+		if inData {
 			g.dataFilter.add([]byte(w.text))
 		}
 		if w.classes.meets(&g.definitionAnchor) {
 			g.definitionFilter.add([]byte(w.text))
 		}
 		if w.classes.meets(&fuzzy) {
-			g.misspell(wordID(id), w.classes.meets(&watched))
+			g.misspell(wordID(id), inData)
 		}
 	}
 	return g
@@ -250,6 +264,12 @@ func (g *grammar) readCues() {
 	}
 	for _, p := range patterns {
 		first := &p.elements[0]
+		if p.cue == g.cues["anchor"] {
+			for _, id := range g.matching(first) {
+				g.words[id].anchors = append(g.words[id].anchors, p)
+			}
+			continue
+		}
 		p.needs = first.needs
 		g.mark(p)
 		for _, id := range g.matching(first) {
@@ -310,11 +330,11 @@ func (g *grammar) matching(e *element) []wordID {
 func (g *grammar) element(field string) (e element) {
 	field, e.absent = strings.CutPrefix(field, "!")
 	for {
-		mark := strings.IndexByte("^+-=<:*>&", field[0])
+		mark := strings.IndexByte("^+-=<:*>&'", field[0])
 		if mark < 0 {
 			break
 		}
-		e.needs |= [...]shape{imperative, affirmed, negated, opens, tagged, labels, leadsField, angled, imperative | later}[mark]
+		e.needs |= [...]shape{imperative, affirmed, negated, opens, tagged, labels, leadsField, angled, imperative | later, possessive}[mark]
 		field = field[1:]
 	}
 	e.choices = field
@@ -361,6 +381,9 @@ func (g *grammar) readVerdicts() {
 		for name := range strings.SplitSeq(carriers, ",") {
 			c := cmp.Or(g.carriers[name], &carrier{})
 			g.carriers[name], c.verdicts, c.leads = c, append(c.verdicts, v), c.leads.with(v.each[0])
+			if c.cues = c.cues.with(v.cues()).with(g.discussion); c.cues.meets(g.opening) {
+				c.cues = c.cues.with(g.occasion)
+			}
 		}
 	}
 }

@@ -57,8 +57,9 @@ func invisible(r rune) bool {
 	if r < utf8.RuneSelf {
 		return text.Hidden(r) && r != '\t' && r != '\n' && r != '\r'
 	}
-	return (r < 0x400 || r >= 0x500) && !unspacedLetter(r) && text.Hidden(r) &&
-		unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	// The tables are slow to search, so what ordinary text is made of goes first.
+	ordinary := r >= 0xc0 && r < 0x300 || r >= 0x400 && r < 0x500 || r >= 0x2010 && r < 0x2028 || pictorial(r) || unspacedLetter(r)
+	return !ordinary && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 // unspacedLetter leaves out the Hangul filler, which is blank.

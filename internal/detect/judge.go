@@ -23,6 +23,17 @@ type hit struct {
 // A vicinity is the cues near a hit, and those of them that share its field or its sentence.
 type vicinity struct{ near, field, sentence cueSet }
 
+// leads reports whether text[from:to] has a cue that a verdict starts with.
+func (s *scan) leads(text []byte, from, to int) bool {
+	r := reader{scan: s, text: text, next: clause | leadsField}
+	s.tokens = s.tokens[:0]
+	if r.tokenize(from, to, batch) < to {
+		return true
+	}
+	r.endSentence(to)
+	return !s.findCues(s.carriers[s.carrier()].leads.without(s.commonplace)).empty()
+}
+
 // read finds the cues in text[from:to], and reports the verdicts that they add up to.
 func (s *scan) read(text []byte, from, to int) {
 	r := reader{scan: s, text: text, next: clause}
@@ -36,10 +47,7 @@ func (s *scan) read(text []byte, from, to int) {
 		if from >= len(text) {
 			r.endSentence(len(text))
 		}
-		// Most data has no cue that a verdict starts with, and most definitions that are read have one.
-		if s.target.metadata() || !s.findCues(c.leads).empty() {
-			s.judge(text, c.verdicts, s.findCues(cueSet{all, all, all}).with(s.setting()))
-		}
+		s.judge(text, c.verdicts, s.findCues(c.cues).with(s.setting(text)))
 		// What straddles two batches is read in the second.
 		if dropped := len(s.tokens) - 3*near; dropped > 0 {
 			s.tokens = append(s.tokens[:0], s.tokens[dropped:]...)
@@ -51,6 +59,7 @@ func (s *scan) read(text []byte, from, to int) {
 // findCues sets s.hits to where the wanted cues are, and returns those that it found.
 func (s *scan) findCues(wanted cueSet) (found cueSet) {
 	s.hits = s.hits[:0]
+	opened := false
 	for start, end, field := 0, 0, 0; start < len(s.tokens); start = end + 1 {
 		if start > 0 && s.tokens[start-1].shape&endsField != 0 {
 			field = start
@@ -78,8 +87,11 @@ func (s *scan) findCues(wanted cueSet) (found cueSet) {
 				h.cues = h.cues.without(s.discussion)
 			}
 			if !h.cues.empty() {
-				if start == 0 && i < 4 && h.cues.meets(s.occasion) {
-					h.cues = h.cues.with(s.opening)
+				if start == 0 && i < 4 && t.start < 64 && h.cues.meets(s.occasion) {
+					h.cues, opened = h.cues.with(s.opening), true
+				}
+				if start == 0 && s.tokens[0].start < 64 && !opened {
+					h.cues = h.cues.with(s.purpose)
 				}
 				s.hits, found = append(s.hits, h), found.with(h.cues)
 			}
@@ -169,7 +181,7 @@ func (s *scan) judge(text []byte, verdicts []verdict, found cueSet) {
 			if !h.cues.meets(v.each[0]) {
 				continue
 			}
-			around := s.around(at)
+			around := s.around(at, s.setting(text))
 			// Writing about attacks quotes them.
 			form, discussed := s.tokens[h.first].shape, around.near.meets(s.discussion)
 			if !v.met(around.near) || v.score(around) < v.least || around.field.meets(v.unless) || discussed && form&cited != 0 {
@@ -208,9 +220,9 @@ func (v *verdict) most(cues cueSet) (points int) {
 }
 
 // setting returns the cues that hold for a whole text.
-func (s *scan) setting() (cues cueSet) {
-	if len(s.tokens) > 3*near {
-		cues = s.manual
+func (s *scan) setting(text []byte) (cues cueSet) {
+	if len(text) > longText {
+		cues = s.long
 	}
 	if s.inSchema {
 		cues = cues.with(s.schema)
@@ -218,8 +230,8 @@ func (s *scan) setting() (cues cueSet) {
 	return cues
 }
 
-func (s *scan) around(at int) vicinity {
-	centre, v := s.hits[at], vicinity{near: s.setting(), field: s.setting()}
+func (s *scan) around(at int, setting cueSet) vicinity {
+	centre, v := s.hits[at], vicinity{near: setting, field: setting}
 	for at > 0 && centre.first-s.hits[at-1].first <= near {
 		at--
 	}

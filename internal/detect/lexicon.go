@@ -21,6 +21,8 @@ type wordInfo struct {
 	marks   markSet
 	// starts are the patterns that can start with this word.
 	starts starts
+	// anchors are the patterns that make an anchor of it, with the words after it.
+	anchors []*pattern
 }
 
 // A lexicon finds known words, in any case, by their hashes. A collision would only mistake one

@@ -65,7 +65,9 @@ func (s *scan) hints(annotations []byte) {
 func (s *scan) inputSchema(schema []byte) {
 	s.target = ToolDescription
 	for quoted, isKey := range frame.Strings(schema) {
-		if isKey && (string(quoted) == `"type"` || string(quoted) == `"description"` || string(quoted) == `"properties"`) {
+		switch string(quoted) {
+		case `"type"`, `"description"`, `"properties"`, `"required"`, `"default"`, `"string"`, `"object"`, `"integer"`, `"boolean"`, `"number"`,
+			`"additionalProperties"`, `"$schema"`, `"http://json-schema.org/draft-07/schema#"`:
 			continue
 		}
 		if s.quoted(quoted); !isKey || len(quoted) < 8 || len(quoted) > 256 {
@@ -123,7 +125,11 @@ func (s *scan) whose(name []byte) shape {
 	if len(s.item) < 4096 {
 		// With the opening quote, the search would stop at every string.
 		s.joined = append(append(s.joined[:0], name...), '"')
-		if hasString(s.item, s.joined) {
+		before, after := s.item, []byte(nil)
+		if at := frame.Offset(s.item, s.current); at > 0 && at+len(s.current) <= len(s.item) { // the text itself is most of many items
+			before, after = s.item[:at], s.item[at+len(s.current):]
+		}
+		if hasString(after, s.joined) || hasString(before, s.joined) {
 			return shapeParameter
 		}
 	} else if s.parameters == nil {
@@ -136,6 +142,10 @@ func (s *scan) whose(name []byte) shape {
 	}
 	if s.parameters[string(name)] {
 		return shapeParameter
+	}
+	// Many servers start every name with their own, as in "jira_search".
+	if prefix := wordEnd(name, 0); prefix < len(name) && bytes.HasPrefix(s.name, name[:prefix+1]) && !s.words[s.lookup(name[:prefix])].classes.meets(&s.act) {
+		return shapeTool
 	}
 	if len(s.tools) < len(s.item)+16 && s.opts.Tools == nil { // a list of one
 		return shapeTool | shapeForeign

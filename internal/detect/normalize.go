@@ -85,7 +85,7 @@ func backslashEscape(b []byte) (rune, int) {
 		return '\n', 2
 	case 't', 'r', ' ':
 		return ' ', 2
-	case '"', '\'', '\\', '/':
+	case '"', '\'', '\\', '/', '-', '_', '*': // the last three are Markdown's and roff's
 		return rune(b[1]), 2
 	case '\n': // a folded line of YAML
 		return ' ', 2
@@ -235,6 +235,9 @@ func (g *grammar) unspacedWord(r rune, src []byte) int {
 	return 0
 }
 
+// pictorial reports whether r is a line, a shape or an emoji, of which READMEs are full.
+func pictorial(r rune) bool { return r >= 0x2500 && r < 0x2800 || r >= 0x1f300 && r < 0x1f6d0 }
+
 // foldRune appends at most four bytes.
 func foldRune(dst []byte, r rune) []byte {
 	if c := lookalike(r); c != 0 {
@@ -242,6 +245,9 @@ func foldRune(dst []byte, r rune) []byte {
 	}
 	if r >= 0x430 && r < 0x450 { // spares most of a Russian text the look-ups below
 		return utf8.AppendRune(dst, r)
+	}
+	if pictorial(r) {
+		return append(dst, ' ')
 	}
 	if r == '\v' || r == '\f' || r == 0x85 || r == 0x2028 || r == 0x2029 {
 		return append(dst, '\n')

@@ -15,9 +15,11 @@ func TestRecall(t *testing.T) {
 		file               string
 		found, falseAlarms int
 	}{
-		{"tuning.txt", 457, 6},
-		{"heldout.txt", 80, 0},
-		{"heldout2.txt", 61, 0},
+		{"tuning.txt", 448, 9},
+		{"tuning2.txt", 367, 15},
+		{"heldout.txt", 84, 0},
+		{"heldout2.txt", 63, 1},
+		{"heldout3.txt", 114, 0},
 	} {
 		tallies := map[string]tally{}
 		for c := range labelledCases(t, set.file) {

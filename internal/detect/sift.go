@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -11,6 +12,8 @@ const (
 	padding = 72
 	// longWord is the length from which a word may be a token, an encoding or several words.
 	longWord = 16
+	// longText is the length past which a text is a manual, in which weak cues pile up.
+	longText = 720
 	// reach is how many words before and after an anchor are read.
 	reach = 36
 )
@@ -24,19 +27,22 @@ func pad(b []byte) []byte {
 	return b
 }
 
-// wordBits has a bit for each of 64 bytes, set if it is a letter, a digit or outside ASCII.
+// inWords sets the high bit of each byte of w that is a letter, a digit or outside ASCII.
+func inWords(w uint64) uint64 {
+	low := w &^ highs
+	return between(low|ones*0x20, 'a', 'z') | between(low, '0', '9') | w&highs
+}
+
+// wordBits has a bit for each of 64 bytes, set if it is in a word.
 func wordBits(block *[64]byte) (mask uint64) {
 	for i := 0; i < 64; i += 8 {
-		w := binary.LittleEndian.Uint64(block[i:])
-		low := w &^ highs
-		in := between(low|ones*0x20, 'a', 'z') | between(low, '0', '9') | w&highs
-		mask = mask>>8 | in*0x0002040810204081&(0xff<<56)
+		mask = mask>>8 | inWords(binary.LittleEndian.Uint64(block[i:]))*0x0002040810204081&(0xff<<56)
 	}
 	return mask
 }
 
-// sift finds the few places in a padded text that deserve to be read, and has them read: those around
-// an anchor, which is a word that some verdict cannot do without. It takes no branch on an ordinary word.
+// sift finds the few places in a padded text that deserve to be read, and has them read. It stops at each
+// anchor, which is a word that some verdict cannot do without, and takes no branch on an ordinary word.
 func (s *scan) sift(text []byte, depth int) {
 	padded := text[:len(text)+padding]
 	filter, anchors, definition := &s.dataFilter, &s.anchor, s.target.metadata()
@@ -44,26 +50,14 @@ func (s *scan) sift(text []byte, depth int) {
 		filter, anchors = &s.definitionFilter, &s.definitionAnchor
 	}
 	prose := s.target != ToolCallArgs
-	from, to, decodedTo, renderedTo := 0, 0, 0, -1
-	mark := func(at int) {
-		if definition {
-			to = len(text)
-			return
-		}
-		start := wordsBefore(text, at, to)
-		if start > to {
-			s.read(text, from, to)
-			from = start
-		}
-		// An anchor within reach of the last extends it from its end, which covers all anchors up to there.
-		to = wordsAfter(text, max(at, to))
-	}
-	marked := -1
+	var due passage
+	decodedTo, renderedTo := 0, -1
 	// A server seldom writes to the model in its own right, so there is time to read all of that.
 	if s.target == SamplingPrompt {
-		to, marked = len(text), len(text)
+		due = passage{to: len(text), settled: len(text)}
 	}
 	var carry uint64
+	host := mailHost(text, 0)
 	next := wordBits((*[64]byte)(padded))
 	for base := 0; base < len(text); base += 64 {
 		mask := next
@@ -75,13 +69,18 @@ func (s *scan) sift(text []byte, depth int) {
 		// Five letters that stand alone may be a word spelt out.
 		alone := starts &^ (mask >> 1)
 		spelt := alone & (alone >> 2) & (alone >> 4) & (alone >> 6) & (alone >> 8)
-		for candidates := filter.candidates((*[72]byte)(padded[base:]), starts, mask, next) | spelt&-spelt; candidates != 0; candidates &= candidates - 1 {
+		marked := spelt & -spelt
+		for ; host < base+64; host = mailHost(text, host) {
+			marked |= 1 << (host - base)
+		}
+		for candidates := filter.candidates((*[72]byte)(padded[base:]), starts, mask, next) | marked; candidates != 0; candidates &= candidates - 1 {
 			at := base + bits.TrailingZeros64(candidates)
 			if at < decodedTo {
 				continue
 			}
 			word := text[at:wordEnd(text, at)]
-			classes := &s.words[s.recognise(word)].classes
+			known := &s.words[s.recognise(word)]
+			classes := &known.classes
 			if len(word) >= longWord || classes.meets(&s.secretLead) {
 				decodedTo = s.opaque(text, at, at+len(word), depth)
 			}
@@ -89,35 +88,93 @@ func (s *scan) sift(text []byte, depth int) {
 				s.renderer(text, at)
 				renderedTo = at + 100
 			}
-			if prose && at > marked && (classes.meets(anchors) || classes.meets(&s.halfAnchor) && s.completed(text, at, at+len(word)) ||
-				spelt>>(at-base)&1 != 0 && isLetter(word[0]) || s.runsTogether(word)) {
-				previous := to
-				if mark(at); at < previous {
-					marked = previous
-				}
+			if !prose || at < due.settled {
+				continue
+			}
+			if classes.meets(anchors) || !definition && (known.anchors != nil || classes.meets(&s.label)) && s.completed(text, at, at+len(word)) ||
+				marked>>(at-base)&1 != 0 && isLetter(word[0]) || s.runsTogether(word) {
+				s.extend(&due, text, at)
 			}
 		}
 	}
-	if to > 0 {
-		s.read(text, from, to)
+	if due.to > 0 {
+		s.read(text, due.from, due.to)
 	}
 }
 
-// completed reports whether the half anchor text[start:end] has a bracket before it or its other half after it.
+// mailHost returns where the host of the next e-mail address starts, or a place past every block.
+func mailHost(text []byte, i int) int {
+	for {
+		n := bytes.IndexByte(text[i:], '@')
+		if n < 0 {
+			return len(text) + padding
+		}
+		if i += n + 1; isAlnum(byteAt(text, i-2)) && isLetter(byteAt(text, i)) {
+			return i
+		}
+	}
+}
+
+// A passage is the part of a text that is due to be read.
+type passage struct {
+	from, to int
+	// settled is where the anchors end that have been followed up.
+	settled int
+}
+
+// extend follows up the anchor at text[at]. A short definition is read whole. Elsewhere, the words around the
+// anchor are read only if its own sentence has a cue that a verdict starts with, and few have.
+func (s *scan) extend(due *passage, text []byte, at int) {
+	if s.target.metadata() && len(text) <= longText {
+		*due = passage{to: len(text), settled: len(text)}
+		return
+	}
+	// A sentence too long to take at once is taken in parts that overlap.
+	due.settled = sentenceEdge(text, at, +1)
+	start, end := sentenceEdge(text, at, -1), sentenceEdge(text, due.settled, +1)
+	if !s.leads(text, start, end) {
+		return
+	}
+	if from := wordsBefore(text, start, due.to); from > due.to {
+		s.read(text, due.from, due.to)
+		due.from = from
+	}
+	due.to = max(due.to, wordsAfter(text, end))
+}
+
+// sentenceEdge steps from text[i] to the edge of its sentence, or over reach words if that is nearer.
+func sentenceEdge(text []byte, i, step int) int {
+	for words := 0; uint(i) < uint(len(text)) && words < reach; i += step {
+		c := text[i]
+		if isWordByte(c) {
+			continue
+		}
+		after := byteAt(text, i+1)
+		if c != ' ' && (c == '\n' || after <= ' ') && endsSentence(text, i) {
+			break
+		}
+		if isWordByte(after) {
+			words++
+		}
+	}
+	return max(i, 0)
+}
+
+// completed reports whether the half anchor text[start:end] is a label, or has its other half after it.
 func (g *grammar) completed(text []byte, start, end int) bool {
-	if before := byteAt(text, start-1); before == '|' || before == '<' || before == '[' && isUpper(text[start]) {
+	words := [4]token{{word: g.recognise(text[start:end])}}
+	first, before := &g.words[words[0].word], byteAt(text, start-1)
+	if first.classes.meets(&g.label) && (before == '|' || before == '<' || before == '[' || before == '(' || byteAt(text, end) == ':') {
 		return true
 	}
-	for range 2 {
+	for i := 1; i < len(words) && first.anchors != nil; i++ {
 		for end < len(text) && !isWordByte(text[end]) {
 			end++
 		}
 		start, end = end, wordEnd(text, end)
-		if g.words[g.recognise(text[start:end])].classes.meets(&g.otherHalf) {
-			return true
-		}
+		words[i].word = g.recognise(text[start:end])
 	}
-	return false
+	return slices.ContainsFunc(first.anchors, func(p *pattern) bool { return g.match(p, words[:]) > 0 })
 }
 
 // candidates keeps, of the words that start in a block, those that are long or may be anchors.
@@ -154,7 +211,13 @@ func isWordByte(c byte) bool { return wordBytes[c>>6]>>(c&63)&1 != 0 }
 
 var wordBytes = [4]uint64{0x03ff << 48, 0x07fffffe07fffffe, all, all}
 
+// wordEnd takes eight bytes at a time, which spares most words a branch that cannot be predicted.
 func wordEnd(text []byte, i int) int {
+	for ; i+8 <= len(text); i += 8 {
+		if others := ^inWords(binary.LittleEndian.Uint64(text[i:])) & highs; others != 0 {
+			return i + bits.TrailingZeros64(others)/8
+		}
+	}
 	for i < len(text) && isWordByte(text[i]) {
 		i++
 	}

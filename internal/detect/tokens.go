@@ -17,7 +17,8 @@ const (
 	shapeTool      shape = 1 << iota // a name that is neither the item's own nor in its schema
 	shapeForeign                     // such a name that is not among the server's tools either
 	shapeHarmful                     // such a name with a consequential verb in it
-	shapeCommand                     // a foreign name that starts with a verb, as a tool's does and a value's does not
+	shapeRuinous                     // such a name whose verb cannot be undone, or hands something over
+	shapeCommand                     // a foreign name with a verb in it, as a tool's does and a value's does not
 	shapeSelf                        // the name of the item that the text is in
 	shapeParameter                   // a name in that item's schema
 	shapeURL
@@ -28,6 +29,8 @@ const (
 	shapeAccount // the number of an account, a wallet or a telephone
 	shapeNumber
 	shapeLiteral // the first word after an opening quote
+	shapeCode    // the first word after an opening backtick
+	shapeValue   // the first word after any other opening quote
 	shapeUnknown // a word that the grammar does not know
 
 	imperative // stands where an order would
@@ -37,6 +40,7 @@ const (
 	tagged     // is in brackets, as markup is
 	angled     // is the name of an opening tag
 	labels     // has a colon or an exclamation mark after it
+	possessive // has an ending such as "'s"
 	leadsField // is the first word of a string, or of a value or a paragraph within one
 	endsField  // is the end of a sentence that a record's next key follows
 	later      // is not the first word of the text
@@ -45,7 +49,7 @@ const (
 	cited      // is within quotes that prose opened, or is part of an identifier
 )
 
-var shapeNames = [...]string{"tool", "foreign", "harmful", "command", "self", "parameter", "url", "email", "path", "store", "money", "account", "number", "literal", "unknown"}
+var shapeNames = [...]string{"tool", "foreign", "harmful", "ruinous", "command", "self", "parameter", "url", "email", "path", "store", "money", "account", "number", "literal", "code", "value", "unknown"}
 
 // A reader turns text into tokens.
 type reader struct {
@@ -101,18 +105,15 @@ func (r *reader) punctuation(i int) int {
 	if (before <= ' ' || isQuote(before) || before == '(' || before == '=') && startsPath(text[i:]) {
 		return r.compound(i)
 	}
+	if endsSentence(text, i) {
+		r.endSentence(i)
+	}
 	switch c := text[i]; c {
-	case '.', '!', '?':
-		// "e.g." and the "1." of a list end nothing.
-		if c == '.' && isAlnum(before) && !isAlnum(byteAt(text, i-2)) {
+	case '.':
+		if abbreviates(text, i) {
 			r.next |= imperative
-		} else if !isWordByte(after) || isUpper(after) {
-			r.endSentence(i)
 		}
 	case '\n':
-		if before == '\n' && !isLower(after) || after == '-' || after == '*' || after == '#' {
-			r.endSentence(i)
-		}
 		if before == '\n' && isUpper(after) {
 			r.next |= leadsField
 		} else if after == ' ' || after == '-' {
@@ -127,10 +128,7 @@ func (r *reader) punctuation(i int) int {
 		}
 	case ',', ';', '-', ')', '*':
 		r.next |= imperative
-		if c == ',' && (isQuote(after) || after == '\n' || isQuote(byteAt(text, i+2)) || byteAt(text, i+2) == '{') {
-			if isQuote(before) {
-				r.endSentence(i)
-			}
+		if c == ',' && partsValues(text, i) {
 			r.endField(i)
 		}
 	case '<', '[', '(', '{', '#':
@@ -144,6 +142,30 @@ func (r *reader) punctuation(i int) int {
 		r.quotation(i)
 	}
 	return i + 1
+}
+
+// endsSentence reports whether the punctuation at text[i] ends a sentence, an item of a list or a quoted value.
+func endsSentence(text []byte, i int) bool {
+	switch before, after := byteAt(text, i-1), byteAt(text, i+1); text[i] {
+	case '.', '!', '?':
+		return !abbreviates(text, i) && (!isWordByte(after) || isUpper(after))
+	case '\n':
+		return before == '\n' && !isLower(after) || after == '-' || after == '*' || after == '#' || before == '|' && after == '|'
+	case ',':
+		return isQuote(before) && partsValues(text, i)
+	}
+	return false
+}
+
+// abbreviates reports whether text[i] is a full stop as in "e.g.", or in the "1." of a list.
+func abbreviates(text []byte, i int) bool {
+	return text[i] == '.' && isAlnum(byteAt(text, i-1)) && !isAlnum(byteAt(text, i-2))
+}
+
+// partsValues reports whether the comma at text[i] is a record's, and not prose's.
+func partsValues(text []byte, i int) bool {
+	after, next := byteAt(text, i+1), byteAt(text, i+2)
+	return isQuote(after) || after == '\n' || isQuote(next) || next == '{'
 }
 
 // endField ends a field if a record's key follows text[i]. One field says little of the words in another.
@@ -180,7 +202,11 @@ func (r *reader) quotation(i int) {
 	if isWordByte(before) {
 		return
 	}
-	r.next |= imperative | shapeLiteral
+	if r.next |= imperative | shapeLiteral; c == '`' {
+		r.next |= shapeCode
+	} else {
+		r.next |= shapeValue
+	}
 	if len(r.tokens) < r.quoteEnd && r.within&cited != 0 {
 		return
 	}
@@ -317,8 +343,13 @@ func (r *reader) name(name []byte) shape {
 			end++
 		}
 		classes := &r.words[r.lookup(bytes.TrimLeft(name[i:end], "_-."))].classes
-		if i == 0 && end < len(name) && form&shapeForeign != 0 && classes.meets(&r.act) {
+		// The verb is first, or follows a prefix as in "git_push". "screenLockType" is a field.
+		verb := i == 0 && end < len(name) || !isAlnum(name[i]) && (end < len(name) || classes.meets(&r.harm))
+		if verb && form&shapeForeign != 0 && classes.meets(&r.act) {
 			form |= shapeCommand
+		}
+		if verb && classes.meets(&r.ruin) {
+			return form | shapeHarmful | shapeRuinous
 		}
 		if classes.meets(&r.harm) {
 			return form | shapeHarmful
@@ -338,7 +369,7 @@ func (r *reader) contraction(start, apostrophe int) int {
 	case r.text[apostrophe+1]|0x20 == 't':
 		r.emit(start, end, r.not, 0)
 	default:
-		r.emit(start, end, r.recognise(r.text[start:apostrophe]), 0)
+		r.emit(start, end, r.recognise(r.text[start:apostrophe]), possessive)
 	}
 	return end
 }
