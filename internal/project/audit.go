@@ -21,9 +21,12 @@ import (
 // gather gets all that the suite's checks need from outside the repository.
 func (p *Project) gather(ctx context.Context, in *gate.Input) error {
 	var running sync.WaitGroup
-	defer running.Wait()
+	// The others read in meanwhile, so this goes into it only when all have ended.
+	gathered := in.Evidence
+	wait := func() { running.Wait(); in.Evidence = gathered }
+	defer wait()
 	if !in.Offline {
-		running.Go(func() { in.Evidence = evidence.Gather(ctx, in.Head.Lock, in.Head.Files) })
+		running.Go(func() { gathered = evidence.Gather(ctx, in.Head.Lock, in.Head.Files) })
 	}
 	if in.Suite&gate.Live != 0 {
 		in.Sightings = p.sight(ctx, in.Head)
@@ -62,7 +65,7 @@ func (p *Project) gather(ctx context.Context, in *gate.Input) error {
 			}
 		})
 	}
-	running.Wait()
+	wait()
 	for _, s := range in.Head.Subjects {
 		old := before[s.Name]
 		if e := in.Evidence[s.Name]; e != nil {
