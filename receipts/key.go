@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"math/big"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
 
 	"github.com/mcpgate/mcpgate/internal/text"
@@ -70,8 +70,8 @@ type keyFile struct {
 // ParseKey reads a private key file, mcpgate's or protect-mcp's. Its errors quote nothing of the file.
 func ParseKey(data []byte) (Key, error) {
 	var file keyFile
-	if json.Unmarshal(text.Decode(data), &file) != nil {
-		return Key{}, errors.New("it is not a JSON key file")
+	if err := text.Unmarshal(data, &file); err != nil {
+		return Key{}, fmt.Errorf("it is not a JSON key file: %w", err)
 	}
 	if file.Version > version {
 		return Key{}, errors.New("it was written by a newer mcpgate")

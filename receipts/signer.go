@@ -80,8 +80,8 @@ func (s Signer) File() []byte {
 // ParseSigner reads a file of [SignerDir].
 func ParseSigner(data []byte) (Signer, error) {
 	var file jwk
-	if err := json.Unmarshal(text.Decode(data), &file); err != nil {
-		return Signer{}, errors.New("it is not a JSON Web Key")
+	if err := text.Unmarshal(data, &file); err != nil {
+		return Signer{}, fmt.Errorf("it is not a JSON Web Key: %w", err)
 	}
 	if file.Version > version {
 		return Signer{}, errors.New("it was written by a newer mcpgate")
@@ -109,7 +109,7 @@ func JWKS(signers []Signer) []byte {
 // ParseJWKS returns the Ed25519 keys of a JSON Web Key Set.
 func ParseJWKS(data []byte) ([]Signer, error) {
 	var set jwks
-	if err := json.Unmarshal(text.Decode(data), &set); err != nil {
+	if err := text.Unmarshal(data, &set); err != nil {
 		return nil, fmt.Errorf("not a JSON Web Key Set: %w", err)
 	}
 	var signers []Signer

@@ -24,10 +24,12 @@ func Aliases() (map[string]string, error) {
 	}
 	var aliases map[string]string
 	data, err := safefile.Read(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return map[string]string{}, nil
+	} else if err != nil {
 		return nil, err
-	} else if err == nil && json.Unmarshal(text.Decode(data), &aliases) != nil {
-		return nil, fmt.Errorf("%s is not a JSON object of names\nhint: mend it, or delete it", path)
+	} else if err := text.Unmarshal(data, &aliases); err != nil {
+		return nil, fmt.Errorf("%s is not a JSON object of names: %w\nhint: mend it, or delete it", path, err)
 	}
 	if aliases == nil {
 		aliases = map[string]string{}

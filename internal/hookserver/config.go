@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpgate/mcpgate/finding"
@@ -62,8 +61,8 @@ func configuredKey(config string) (string, error) {
 			KeyPath string `json:"key_path"`
 		} `json:"signing"`
 	}
-	if json.Unmarshal(text.Decode(data), &settings) != nil {
-		return "", finding.BadInput(finding.Span{File: config}, "not protect-mcp's JSON settings", "give a Cedar policy with --cedar")
+	if err := text.Unmarshal(data, &settings); err != nil {
+		return "", finding.BadInput(finding.Span{File: config}, "not protect-mcp's JSON settings: "+err.Error(), "give a Cedar policy with --cedar")
 	}
 	for _, tool := range slices.Sorted(maps.Keys(settings.Tools)) {
 		if len(settings.Tools[tool]) > 0 {

@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/mcpgate/mcpgate/internal/clients"
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/registry"
@@ -40,8 +38,8 @@ func mcpmRecords() ([]mcpmRecord, error) {
 		Servers []mcpmRecord `json:"servers"`
 	}
 	// The oldest is a bare array.
-	if data = text.Decode(data); json.Unmarshal(data, &store) != nil && json.Unmarshal(data, &store.Servers) != nil {
-		return nil, fmt.Errorf("%s is damaged\nhint: restore it, or move it away to import the clients' entries alone", path)
+	if err := text.Unmarshal(data, &store); err != nil && text.Unmarshal(data, &store.Servers) != nil {
+		return nil, fmt.Errorf("%s is damaged: %w\nhint: restore it, or move it away to import the clients' entries alone", path, err)
 	}
 	return store.Servers, nil
 }

@@ -1,6 +1,7 @@
 package text_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -33,6 +34,16 @@ func TestShellWord(t *testing.T) {
 	for word, want := range map[string]string{"a/b@1": "a/b@1", "": "''", "a b": "'a b'", "a;b": "'a;b'", "it's": `'it'\''s'`} {
 		if got := text.ShellWord(word); got != want {
 			t.Errorf("ShellWord(%q) = %s", word, got)
+		}
+	}
+}
+
+func TestUnmarshalGivesTheLineAndNoValue(t *testing.T) {
+	for data, want := range map[string]string{
+		"\ufeff{\r\n\"a\": \"b\"}": "<nil>", "{\n\"a\": secret}": "broken JSON on line 2", "{\n\n\"a\": 1}": "a value of the wrong kind on line 3", "": "broken JSON on line 1",
+	} {
+		if err := text.Unmarshal([]byte(data), new(map[string]string)); fmt.Sprint(err) != want {
+			t.Errorf("%q: %v", data, err)
 		}
 	}
 }
