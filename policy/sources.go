@@ -23,7 +23,7 @@ import (
 	"github.com/mcpgate/mcpgate/lock"
 )
 
-// maxSize bounds one policy file. Five hundred rules take about a twentieth of it.
+// maxSize bounds a policy, with all its files. Five hundred rules take about a twentieth of it.
 const maxSize = 2 << 20
 
 // NoDigest stands for the digest where there is no policy.
@@ -114,8 +114,12 @@ func (Anywhere) List(dir string) ([]lock.Listed, error) {
 }
 
 func (s *Sources) add(name string, data []byte) error {
-	if len(data) > maxSize {
-		return finding.BadInput(finding.Span{File: name}, fmt.Sprintf("larger than the limit of %d MiB", maxSize>>20), "check that this is the right file")
+	size := len(data)
+	for _, file := range s.Files {
+		size += len(file.Data)
+	}
+	if size > maxSize {
+		return finding.BadInput(finding.Span{File: name}, fmt.Sprintf("the policy is larger than the limit of %d MiB", maxSize>>20), "check that this is the right file")
 	}
 	// A lone CR ends a comment in an editor and in Cedar's own parser, but cedar-go would read on and lose the rules after it.
 	s.Files = append(s.Files, Source{name, bytes.ReplaceAll(text.LF(data), []byte("\r"), []byte("\n"))})

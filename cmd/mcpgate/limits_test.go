@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/mcpgate/mcpgate/internal/testkit"
+	"github.com/mcpgate/mcpgate/lock"
 )
 
 const mib = 1 << 20
@@ -57,6 +58,7 @@ func TestLimits(t *testing.T) {
 		call            = `{"hook_event_name":"PreToolUse","tool_name":`
 		bash, end       = call + `"Bash","tool_input":{"command":"`, `"}}`
 		rule            = "permit (principal, action, resource) when { "
+		dependencies    = ".mcpm/deps/files/package-lock.json"
 		tooComplex      = "too long or too deeply nested"
 	)
 	table := string(testkit.Read(t, testkit.Root(), "docs", "limits.md"))
@@ -82,6 +84,7 @@ func TestLimits(t *testing.T) {
 		{"500,000 values", "mcpm.yaml", input{manifest + "  b: &b {command: c, args: [" + strings.Repeat("a,", 1000) + "]}\n", "  s#: *b\n", 500, ""}, verify, "500000 values"},
 		{"5,000 keys", "mcpm.yaml", input{manifest, "  s#: {command: c}\n", 5000, ""}, verify, "5000 keys"},
 		{"32 levels", "mcpm.yaml", nested(manifest+"policy:\n  context:\n    a: ", 2*mib-100, ""), verify, "depth of 10000"},
+		{"50,000 packages", dependencies, input{`{"lockfileVersion":3,"packages":{`, `"node_modules/p#":{},`, 50_001, `"":{}}}`}, verify, "limit of 50000 packages"},
 		{"2 MiB", "protect.cedar", sized("", 2*mib, ""), "policy lint", "limit of 2 MiB"},
 		{"200 levels", "protect.cedar", nested(rule, 200, "};"), "policy lint", "200"},
 		{"10,000 operators", "protect.cedar", input{rule, "1+", mib - 100, "1 > 0 };"}, "policy lint", "10000 operators"},
@@ -105,7 +108,8 @@ func TestLimits(t *testing.T) {
 		{"500,000 values", "log.json", input{"[", "0,", 25*mib - 100, "0]"}, "receipts verify log.json", "500000 values"},
 		{"500,000 values", "log.json", input{"", "0 ", 25*mib - 100, ""}, "receipts verify log.json", "500000 values"},
 		{"16 MiB", registry, sized("{", 16*mib, "}"), "info io.github.example/notes", "limit of 16"},
-		{"16 MiB", "server.json", input{`{"pageSize":1,"tools":[`, `{"name":"t#"},`, 1000, `{"name":"last"}]}`}, "lock", "1000 pages"},
+		{"16 MiB", "server.json", sized(`{"tools":[{"name":"t","description":"`, 16*mib+100, `"}]}`), "lock", "or 16 MB"},
+		{"1,000 pages", "server.json", input{`{"pageSize":1,"tools":[`, `{"name":"t#"},`, 1000, `{"name":"last"}]}`}, "lock", "1000 pages"},
 	} {
 		t.Run(c.stated+" in "+filepath.Base(c.file), func(t *testing.T) {
 			t.Parallel()
@@ -125,6 +129,11 @@ func TestLimits(t *testing.T) {
 				server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, c.String()) }))
 				defer server.Close()
 				cmd.Env = append(cmd.Env, "MCPGATE_REGISTRY="+server.URL)
+			case dependencies:
+				user.Write(c.file, c.String())
+				user.Write("mcpm.yaml", "version: \"1\"\nservers: {files: {npm: p}}\n")
+				user.Write("mcpm-lock.yaml", regexp.MustCompile(`deps: .*`).ReplaceAllString(
+					string(testkit.Read(t, testkit.Root(), "examples", "team", "mcpm-lock.yaml")), "deps: "+lock.FileDigest(c.file, []byte(c.String()))))
 			default:
 				user.Write(c.file, c.String())
 			}

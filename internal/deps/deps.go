@@ -68,7 +68,18 @@ func Parse(file string, data []byte) (*Tree, error) {
 	if path.Ext(file) == ".json" {
 		return parseNPM(file, text.Decode(data))
 	}
-	return parseRequirements(file, string(text.LF(data))), nil
+	t := parseRequirements(file, string(text.LF(data)))
+	if len(t.Packages) > maxPackages {
+		return nil, errTooMany(file, t.Packages[maxPackages].Line)
+	}
+	return t, nil
+}
+
+// maxPackages bounds the memory that a tree takes. Large ones have a thousand.
+const maxPackages = 50_000
+
+func errTooMany(file string, line int) error {
+	return finding.BadInput(finding.Span{File: file, Line: line}, fmt.Sprintf("more than the limit of %d packages", maxPackages), relock)
 }
 
 // Span returns the line on which a package's entry begins.

@@ -114,7 +114,9 @@ func parseNPM(file string, data []byte) (*Tree, error) {
 				if bundles {
 					bundlers[path] = true
 				}
-				t.Packages = append(t.Packages, p)
+				if t.Packages = append(t.Packages, p); len(t.Packages) > maxPackages {
+					r.err = errTooMany(file, p.Line)
+				}
 			})
 		default:
 			r.skip()
@@ -124,6 +126,8 @@ func parseNPM(file string, data []byte) (*Tree, error) {
 		r.err = syntax.Err
 	}
 	switch {
+	case len(t.Packages) > maxPackages:
+		return nil, r.err
 	case r.err != nil:
 		return nil, finding.BadInput(finding.Span{File: file, Line: lineNow()}, "not a package-lock.json: "+r.err.Error(), relock)
 	case version != "3" || root == nil:

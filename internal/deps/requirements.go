@@ -39,6 +39,9 @@ func parseRequirements(file, content string) *Tree {
 		if len(words) > 0 {
 			t.Packages, words = append(t.Packages, requirement(words, start)), nil
 		}
+		if len(t.Packages) > maxPackages {
+			break
+		}
 		if isComment && len(t.Packages) > 0 {
 			last := &t.Packages[len(t.Packages)-1]
 			if parent := strings.TrimSpace(strings.TrimPrefix(comment+" ", " via ")); parent == "-r "+uvInput {

@@ -64,10 +64,13 @@ func (l List) Walk(meta jsontext.Value, call func(method string, params jsontext
 	params.Meta = meta
 	var all []jsontext.Value
 	cursors, size := map[string]bool{}, 0
-	for len(cursors) < maxPages && size < maxBytes {
+	for len(cursors) < maxPages {
 		result, err := call(l.Method(), Raw(params))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", l.Method(), err)
+		}
+		if size += len(result); size > maxBytes {
+			break
 		}
 		var page Object
 		var definitions []jsontext.Value
@@ -77,7 +80,7 @@ func (l List) Walk(meta jsontext.Value, call func(method string, params jsontext
 		if err != nil {
 			return nil, fmt.Errorf("%s: the answer is not a list: %w", l.Method(), err)
 		}
-		all, size = append(all, definitions...), size+len(result)
+		all = append(all, definitions...)
 
 		switch params.Cursor = page["nextCursor"]; {
 		case params.Cursor.Kind() != '"':
