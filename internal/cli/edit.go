@@ -53,6 +53,9 @@ func (f *editFlags) options(a *app, question string) project.EditOptions {
 		f.unasked = !f.DryRun && !f.yes && question != "" && !a.interactive()
 		return f.DryRun || question == "" || a.confirm(f.yes, question)
 	}
+	if a.interactive() && !f.yes && !f.DryRun {
+		f.Ask = a.askVariable
+	}
 	return f.EditOptions
 }
 

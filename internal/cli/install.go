@@ -50,8 +50,8 @@ func installCommand(a *app) *cobra.Command {
 				return err
 			}
 			opts.EditOptions = f.options(a, "Install it?")
-			if a.interactive() && !f.yes && !f.DryRun {
-				opts.Ask, opts.OfferConfine = a.askVariable, a.offerConfine
+			if opts.Ask != nil {
+				opts.OfferConfine = a.offerConfine
 			}
 			e, err := p.Install(cmd.Context(), opts)
 			if refusal, ok := errors.AsType[*project.Refusal](err); ok && f.asJSON {
@@ -87,8 +87,8 @@ func installCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) askVariable(name string, secret bool) (string, error) {
-	prompt := name + " (Enter to set it later)"
+func (a *app) askVariable(server, name string, secret bool) (string, error) {
+	prompt := name + " for " + server + " (Enter to set it later)"
 	if !secret {
 		return a.ask(prompt + ":"), nil
 	}

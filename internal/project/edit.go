@@ -12,7 +12,10 @@ import (
 	"github.com/mcpgate/mcpgate/gate"
 	"github.com/mcpgate/mcpgate/internal/change"
 	"github.com/mcpgate/mcpgate/internal/clients"
+	"github.com/mcpgate/mcpgate/internal/detect"
+	"github.com/mcpgate/mcpgate/internal/launch"
 	"github.com/mcpgate/mcpgate/internal/safefile"
+	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/internal/workspace"
 	"github.com/mcpgate/mcpgate/lock"
 )
@@ -22,6 +25,8 @@ type EditOptions struct {
 	DryRun, Offline bool
 	// Approve, if set, is shown an edit that would change a file, in a dry run too. It says whether to write it.
 	Approve func(*Edit) bool
+	// Ask, if set, asks for a variable that a server needs before it can be started. "" leaves it unset.
+	Ask func(server, variable string, secret bool) (string, error)
 }
 
 // An Edit is a change to some servers in the manifest, the lock and the clients' configs.
@@ -145,6 +150,27 @@ func (e *editor) lock(ctx context.Context, opts LockOptions) (*LockResult, error
 	}
 	e.Stack.Lock, e.Locked, e.locked = result.Lock, result.Servers, result.Changes
 	return result, ctx.Err()
+}
+
+// askMissing adds to the job's values those that its server lacks, but for the known ones, and returns what stays unset.
+func (e *editor) askMissing(j *lockJob, known []string) (unset []string, err error) {
+	pinned := j.manifest.Pin(j.Name, "", &j.entry)
+	missing, err := launch.Missing(launch.Request{Root: e.Root, Pinned: pinned, Given: j.given})
+	for _, variable := range slices.DeleteFunc(missing, func(v string) bool { return slices.Contains(known, v) }) {
+		value := ""
+		if env, declared := pinned.Inputs.Env[variable]; e.Ask != nil {
+			if value, err = e.Ask(j.Name, variable, !declared || env.Secret || detect.CredentialName(variable)); err != nil {
+				return nil, err
+			}
+		}
+		if value == "" {
+			unset = append(unset, variable)
+			e.warnf("%s needs %s: run 'mcpgate secrets set %s %[2]s', and then 'mcpgate update %[3]s' to record its tools", j.Name, variable, text.ShellWord(j.Name))
+		} else {
+			j.given[variable] = value
+		}
+	}
+	return unset, err
 }
 
 // finish works out the entries, asks, and writes.

@@ -55,7 +55,8 @@ func (p *Project) Init(ctx context.Context, plan *InitPlan) (*InitResult, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.storeMoved(plan.Plan); err != nil {
+	// This comes before locking, which starts the servers, and so before any config loses a secret.
+	if err := p.storeValues(lock.Stack{Manifest: plan.Manifest}, plan.Secrets); err != nil {
 		return nil, err
 	}
 	p.followListings(ctx, plan)

@@ -5,16 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/clients"
-	"github.com/mcpgate/mcpgate/internal/detect"
 	"github.com/mcpgate/mcpgate/internal/launch"
 	"github.com/mcpgate/mcpgate/internal/sandbox"
-	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/internal/trust"
 	"github.com/mcpgate/mcpgate/lock"
 )
@@ -45,8 +42,6 @@ type InstallOptions struct {
 	// ListedOnly takes nothing but a package or an image that the MCP Registry lists.
 	ListedOnly bool
 
-	// Ask, if set, asks for a variable that the server needs. "" leaves it unset.
-	Ask func(variable string, secret bool) (string, error)
 	// OfferConfine, if set, asks whether to confine a server that could be, and is not.
 	OfferConfine func(name string) bool
 }
@@ -118,7 +113,7 @@ func (p *Project) Install(ctx context.Context, opts InstallOptions) (*Edit, erro
 	if err := in.declare(); err != nil {
 		return nil, err
 	}
-	locking := LockOptions{beforeStart: in.beforeStart, given: values}
+	locking := LockOptions{beforeStart: in.beforeStart}
 	if opts.Force {
 		locking.Update = e.Names
 	}
@@ -221,22 +216,9 @@ func (in *installer) beforeStart(j *lockJob, s *trust.Subject) error {
 	if offer := in.opts.OfferConfine; offer != nil && local && j.manifest.Confinement(in.server) == "" && sandbox.Probe().Missing == "" && offer(in.name) {
 		in.server.Confine = lock.ConfineOn
 	}
-	pinned := j.manifest.Pin(in.name, "", &j.entry)
-	missing, err := launch.Missing(launch.Request{Root: in.Root, Pinned: pinned, Given: in.values})
-	for _, variable := range missing {
-		value := ""
-		if _, declared := pinned.Inputs.Env[variable]; in.opts.Ask != nil {
-			if value, err = in.opts.Ask(variable, !declared || pinned.Inputs.Env[variable].Secret || detect.CredentialName(variable)); err != nil {
-				return err
-			}
-		}
-		if value == "" {
-			in.unset = append(in.unset, variable)
-			in.warnf("%s needs %s: run 'mcpgate secrets set %s %[2]s', and then 'mcpgate update %[3]s' to record its tools", in.name, variable, text.ShellWord(in.name))
-		} else {
-			in.values[variable] = value
-		}
-	}
+	var err error
+	j.given = in.values
+	in.unset, err = in.askMissing(j, nil)
 	return err
 }
 
@@ -263,10 +245,5 @@ func (in *installer) fetchAndStore(ctx context.Context, files lock.Files) error 
 	if err := launch.Install(ctx, request); err != nil && !in.opts.SkipHealthCheck {
 		return notInstalled(fmt.Errorf("%w\nhint: --skip-health-check declares it all the same", err))
 	}
-	for _, variable := range slices.Sorted(maps.Keys(in.values)) {
-		if err := in.storeSecret(in.Stack, in.name, variable, in.values[variable]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return in.storeValues(in.Stack, map[string]map[string]string{in.name: in.values})
 }

@@ -36,9 +36,8 @@ type LockOptions struct {
 	only []string
 	// keepSurfaces leaves a local command's as it is, like any other server's.
 	keepSurfaces bool
-	// beforeStart may refuse a server before it is started, or add to given, the values of its variables.
+	// beforeStart may refuse a server before it is started, or give the job values for its variables.
 	beforeStart func(*lockJob, *trust.Subject) error
-	given       map[string]string
 }
 
 // An Action is what locking did with a server's entry.

@@ -32,6 +32,8 @@ type lockJob struct {
 	listing *registry.Listing
 	// announced says that the user has been told that the server is being resolved.
 	announced bool
+	// given holds the values that the user has typed, which are not stored yet.
+	given map[string]string
 }
 
 func (j *lockJob) run(ctx context.Context) {

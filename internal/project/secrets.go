@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpgate/mcpgate/internal/adopt"
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/keychain"
 	"github.com/mcpgate/mcpgate/internal/launch"
@@ -135,12 +134,11 @@ func (p *Project) TakeMCPMSecrets(dryRun bool) (taken []secrets.Label, err error
 	return taken, errors.Join(errs...)
 }
 
-// storeMoved stores the secrets that a plan takes out of the configs. It comes before locking, which
-// starts the servers, and so before any config loses one.
-func (p *Project) storeMoved(plan *adopt.Plan) error {
-	for _, server := range slices.Sorted(maps.Keys(plan.Secrets)) {
-		for variable, value := range plan.Secrets[server] {
-			if err := p.storeSecret(lock.Stack{Manifest: plan.Manifest}, server, variable, value); err != nil {
+// storeValues stores values, given by server and variable.
+func (p *Project) storeValues(stack lock.Stack, values map[string]map[string]string) error {
+	for _, server := range slices.Sorted(maps.Keys(values)) {
+		for _, variable := range slices.Sorted(maps.Keys(values[server])) {
+			if err := p.storeSecret(stack, server, variable, values[server][variable]); err != nil {
 				return err
 			}
 		}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/mcpgate/mcpgate/internal/trust"
 	"github.com/mcpgate/mcpgate/lock"
 )
 
@@ -46,6 +48,19 @@ func (p *Project) UpdateServers(ctx context.Context, opts UpdateOptions) (*Edit,
 	if err := e.raiseVersions(ctx, opts.Latest); err != nil {
 		return nil, err
 	}
+	// Without a variable that a new release needs, there would be no surface to show.
+	var asking sync.Mutex
+	values := map[string]map[string]string{}
+	locking.beforeStart = func(j *lockJob, _ *trust.Subject) error {
+		asking.Lock()
+		defer asking.Unlock()
+		j.given = map[string]string{}
+		_, err := e.askMissing(j, variablesOf(e.before, j.Name))
+		if len(j.given) > 0 {
+			values[j.Name], e.lastStep = j.given, func(lock.Files) error { return p.storeValues(e.Stack, values) }
+		}
+		return err
+	}
 	if len(e.Names) > 0 {
 		if _, err := e.lock(ctx, locking); err != nil {
 			return nil, err
@@ -54,6 +69,7 @@ func (p *Project) UpdateServers(ctx context.Context, opts UpdateOptions) (*Edit,
 	e.Names, e.starts = []string{}, true
 	for _, o := range e.Locked {
 		if o.Action == Failed {
+			delete(values, o.Name)
 			m.Servers[o.Name].Version = e.before.Manifest.Servers[o.Name].Version
 		} else if o.Action != Kept && o.Action != Removed {
 			e.Names = append(e.Names, o.Name)
