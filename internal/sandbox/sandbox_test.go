@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/testkit"
@@ -18,7 +19,8 @@ import (
 func TestSeatbeltProfile(t *testing.T) {
 	at := Places{Home: "/Users/ada"}
 	for name, p := range map[string]*Profile{
-		"default": {Read: []string{"/Users/ada/src/app", "/Users/ada/.nvm/versions/node/v24/bin"}, Write: []string{"/Users/ada/.mcpm/projects/app/data/notes"}, Network: true},
+		"default": {Read: []string{"/Users/ada/src/app", "/Users/ada/.nvm/versions/node/v24/bin"}, Write: []string{"/Users/ada/.mcpm/projects/app/data/notes"}, Network: true,
+			Closed: []string{"/Users/ada/src/app/.env"}},
 		"offline": {Read: []string{`/Users/ada/a "b") (allow default) \`}},
 	} {
 		p.Places, p.Temp = at, "/private/tmp/mcpgate-x"
@@ -117,8 +119,12 @@ func TestControlsByABI(t *testing.T) {
 }
 
 func TestAdvice(t *testing.T) {
-	home := tree(t, map[string]string{"app/src/a.go": "", "notes/a.md": "", ".ssh/id": ""})
+	home := tree(t, map[string]string{"app/src/a.go": "", "notes/a.md": "", ".ssh/id": "", "app/.env": "", "app/late.md": ""})
+	if err := os.Chtimes(home+"/app/late.md", time.Time{}, time.Now().Add(time.Hour)); err != nil {
+		t.Fatal(err)
+	}
 	p := &Profile{Read: []string{home + "/app"}, Temp: "/nowhere", Places: Places{home, home + "/app", home + "/.mcpm/data"}}
+	p.CloseSecrets()
 	p.Advise = func(g Grant) string { return fmt.Sprint("grant ", g) }
 	for complaint, want := range map[string]string{
 		"Error: EACCES: permission denied, open '~/notes/a.md'\n    at x (~/app/src/a.go:1)": "grant {~/notes/a.md false}",
@@ -128,7 +134,9 @@ func TestAdvice(t *testing.T) {
 		"/bin/cat: ~/.ssh/id: Permission denied":                                             "reading ~/.ssh/id, which is not safe to grant",
 		"EACCES: permission denied, open '~/app/new.db'":                                     "not safe to grant; it can keep its files in ~/.mcpm/data",
 		"Error: connect EACCES 127.0.0.1:80":                                                 "from the network",
-		"out of memory":                                                                      "the server ran in a sandbox",
+		"EACCES: permission denied, open '~/app/.env'":                                       "which holds secrets",
+		"EACCES: permission denied, open '~/app/late.md'":                                    "restart it",
+		"out of memory": "the server ran in a sandbox",
 	} {
 		var out bytes.Buffer
 		w := p.Watch(home+"/app", &out)
