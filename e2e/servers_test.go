@@ -21,9 +21,16 @@ func TestDisableStopsAServerInEachClient(t *testing.T) {
 	u.Write(".gemini/settings.json", entry)
 	u.Write(".codex/config.toml", "[mcp_servers.own]\ncommand = 'node'\nargs = ['server.js', 'own.started']\n")
 	u.Run(mcpgate, "install", "--yes", "--name", "io.github.example/vars", "--", "node", "server.js", "vars.started")
+	// With a setting of the user's, the managed entry stays in the file while it is off.
+	for _, file := range []string{".mcp.json", ".gemini/settings.json"} {
+		u.Write(file, strings.Replace(u.Read(file), `"io.github.example/vars": {`, `"io.github.example/vars": {"timeout": 60000,`, 1))
+	}
 	for _, command := range []string{"disable", "enable"} {
 		u.Run(mcpgate, command, "own")
 		u.Run(mcpgate, command, "io.github.example/vars")
+		if !strings.Contains(u.Read(".gemini/settings.json"), "60000") {
+			t.Errorf("after %s, the setting is lost:\n%s", command, u.Read(".gemini/settings.json"))
+		}
 		for _, a := range agents {
 			marks := []string{filepath.Join(u.Dir, "own.started"), filepath.Join(u.Dir, "vars.started")}
 			for _, mark := range marks {
