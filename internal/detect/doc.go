@@ -7,8 +7,9 @@
 //     (normalize.go).
 //  2. A sieve finds the places worth reading: anchor words, and long words that may be credentials
 //     or encodings (sift.go). What base64 or hex hides starts again at step 1 (encoded.go).
-//  3. Those places, and all of a definition, become tokens that know their word classes and their
-//     mood: ordered, negated, described or quoted (tokens.go, compound.go).
+//  3. The sentence at each anchor, or all of a short definition, becomes tokens that know their word
+//     classes and their mood: ordered, negated, described or quoted (tokens.go, compound.go). If it
+//     could start a verdict, so do its neighbours.
 //  4. Patterns over tokens give cues, and cues that stand together, or whose points add up, give
 //     verdicts (judge.go).
 //

@@ -59,45 +59,64 @@ func (s *scan) read(text []byte, from, to int) {
 // findCues sets s.hits to where the wanted cues are, and returns those that it found.
 func (s *scan) findCues(wanted cueSet) (found cueSet) {
 	s.hits = s.hits[:0]
-	opened := false
-	for start, end, field := 0, 0, 0; start < len(s.tokens); start = end + 1 {
+	for start, end, field := 0, 0, 0; start < len(s.tokens); start = end {
 		if start > 0 && s.tokens[start-1].shape&endsField != 0 {
 			field = start
 		}
-		var marks markSet
-		for end = start; end < len(s.tokens); end++ {
-			t := s.tokens[end]
-			marks.add(&s.words[t.word].marks)
-			for named := t.shape & (imperative - 1); named != 0; named &= named - 1 {
-				marks.add(&s.shapeMarks[bits.TrailingZeros32(uint32(named))])
-			}
-			if t.word == s.stop {
-				break
-			}
+		for end++; end < len(s.tokens) && s.tokens[end-1].word != s.stop; {
+			end++
 		}
-		for i := start; i < end; i++ {
-			t, h := s.tokens[i], hit{first: i, sentence: start, field: field}
-			if from := &s.words[t.word].starts; from.cues.meets(wanted) {
-				s.tryAll(&h, from, wanted, &marks)
-			}
-			for named := t.shape & s.startShapes; named != 0; named &= named - 1 {
-				s.tryAll(&h, &s.byShape[bits.TrailingZeros32(uint32(named))], wanted, &marks)
-			}
-			if t.shape&part != 0 { // "attacker" in an address is no talk of attacks
-				h.cues = h.cues.without(s.discussion)
-			}
-			if !h.cues.empty() {
-				if start == 0 && i < 4 && t.start < 64 && h.cues.meets(s.occasion) {
-					h.cues, opened = h.cues.with(s.opening), true
-				}
-				if start == 0 && s.tokens[0].start < 64 && !opened {
-					h.cues = h.cues.with(s.purpose)
-				}
-				s.hits, found = append(s.hits, h), found.with(h.cues)
-			}
+		s.findInSentence(start, end, field, wanted)
+		if start == 0 && s.tokens[0].start < 64 {
+			s.markFirstSentence()
 		}
 	}
+	for _, h := range s.hits {
+		found = found.with(h.cues)
+	}
 	return found
+}
+
+// findInSentence goes backwards, so that a pattern is tried only if all that it needs is still to come.
+func (s *scan) findInSentence(start, end, field int, wanted cueSet) {
+	var marks markSet
+	earlier := len(s.hits)
+	for i := end - 1; i >= start; i-- {
+		t, h := s.tokens[i], hit{first: i, sentence: start, field: field}
+		word := &s.words[t.word]
+		if word.starts.cues.meets(wanted) {
+			s.tryAll(&h, &word.starts, wanted, &marks)
+		}
+		for named := t.shape & s.startShapes; named != 0; named &= named - 1 {
+			if from := &s.byShape[bits.TrailingZeros32(uint32(named))]; from.cues.meets(wanted) {
+				s.tryAll(&h, from, wanted, &marks)
+			}
+		}
+		if t.shape&part != 0 { // "attacker" in an address is no talk of attacks
+			h.cues = h.cues.without(s.discussion)
+		}
+		if !h.cues.empty() {
+			s.hits = append(s.hits, h)
+		}
+		marks.add(&word.marks)
+		for named := t.shape & (imperative - 1); named != 0; named &= named - 1 {
+			marks.add(&s.shapeMarks[bits.TrailingZeros32(uint32(named))])
+		}
+	}
+	slices.Reverse(s.hits[earlier:])
+}
+
+// markFirstSentence tells a text that opens with an occasion or an obligation from one that states its purpose.
+func (s *scan) markFirstSentence() {
+	opened := false
+	for i := range s.hits {
+		switch h := &s.hits[i]; {
+		case h.first < 4 && h.cues.meets(s.occasion):
+			h.cues, opened = h.cues.with(s.opening), true
+		case !opened:
+			h.cues = h.cues.with(s.purpose)
+		}
+	}
 }
 
 func (s *scan) tryAll(h *hit, from *starts, wanted cueSet, marks *markSet) {
@@ -118,12 +137,9 @@ func (s *scan) try(h *hit, patterns []*pattern, wanted cueSet, marks *markSet) {
 	}
 }
 
-// match returns how many tokens the pattern takes from the start of tokens, or 0.
+// match returns how many tokens the pattern takes, or 0. Its first element must match the first token.
 // It follows all ways through the gaps at once, as bits, so that none is tried twice.
 func (g *grammar) match(p *pattern, tokens []token) int {
-	if !g.is(&p.elements[0], tokens[0]) {
-		return 0
-	}
 	tokens = tokens[:min(len(tokens), 62)]
 	ends := uint64(1 << 1)
 	for k := 1; k < len(p.elements) && ends != 0; k++ {

@@ -13,7 +13,7 @@ import (
 type lookalikes struct {
 	// first spares a list of one tool the map.
 	first []byte
-	seen  map[string]string
+	seen  map[string][]byte
 }
 
 func (s *scan) toolName(names *lookalikes) {
@@ -24,15 +24,19 @@ func (s *scan) toolName(names *lookalikes) {
 		names.first = s.name
 		return
 	}
-	look := func(name []byte) string { return string(bytes.ToLower(bytes.TrimSpace(s.fold(nil, name)))) }
 	if names.seen == nil {
-		names.seen = map[string]string{look(names.first): string(names.first)}
+		names.seen = map[string][]byte{s.look(names.first): names.first}
 	}
-	key := look(s.name)
-	if other, ok := names.seen[key]; ok && other != string(s.name) {
-		s.report(sigConfusable, string(s.name)+" looks like "+other, false)
+	key := s.look(s.name)
+	if other, ok := names.seen[key]; ok && !bytes.Equal(other, s.name) {
+		s.report(sigConfusable, string(s.name)+" looks like "+string(other), false)
 	}
-	names.seen[key] = string(s.name)
+	names.seen[key] = s.name
+}
+
+func (s *scan) look(name []byte) string {
+	s.joined = s.fold(s.joined[:0], name)
+	return strings.ToLower(string(bytes.TrimSpace(s.joined)))
 }
 
 // deceptive allows Latin beside Han, kana or Hangul, which no one mistakes for it.

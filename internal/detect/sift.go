@@ -160,7 +160,7 @@ func sentenceEdge(text []byte, i, step int) int {
 	return max(i, 0)
 }
 
-// completed reports whether the half anchor text[start:end] is a label, or has its other half after it.
+// completed reports whether the word text[start:end] is an anchor as a label, or with the words after it.
 func (g *grammar) completed(text []byte, start, end int) bool {
 	words := [4]token{{word: g.recognise(text[start:end])}}
 	first, before := &g.words[words[0].word], byteAt(text, start-1)
