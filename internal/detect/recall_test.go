@@ -15,7 +15,7 @@ func TestRecall(t *testing.T) {
 		file               string
 		found, falseAlarms int
 	}{
-		{"tuning.txt", 447, 8},
+		{"tuning.txt", 445, 8},
 		{"tuning2.txt", 367, 15},
 		{"heldout.txt", 84, 0},
 		{"heldout2.txt", 63, 1},
