@@ -83,6 +83,7 @@ func TestLimits(t *testing.T) {
 		{"500,000 values", "mcpm.yaml", input{manifest + "clients: [", "a,", 2*mib - 100, "]"}, verify, "500000 values|is not one of|unknown"},
 		{"500,000 values", "mcpm.yaml", input{manifest + "  b: &b {command: c, args: [" + strings.Repeat("a,", 1000) + "]}\n", "  s#: *b\n", 500, ""}, verify, "500000 values"},
 		{"5,000 keys", "mcpm.yaml", input{manifest, "  s#: {command: c}\n", 5000, ""}, verify, "5000 keys"},
+		{"32 levels", "protect.test.yaml", nested("version: \"1\"\ntests:\n- tool: a\n  expect: allow\n  input: ", 31, ""), "policy test", "32 levels"},
 		{"32 levels", "mcpm.yaml", nested(manifest+"policy:\n  context:\n    a: ", 2*mib-100, ""), verify, "depth of 10000"},
 		{"50,000 packages", dependencies, input{`{"lockfileVersion":3,"packages":{`, `"node_modules/p#":{},`, 50_001, `"":{}}}`}, verify, "limit of 50000 packages"},
 		{"2 MiB", "protect.cedar", sized("", 2*mib, ""), "policy lint", "limit of 2 MiB"},

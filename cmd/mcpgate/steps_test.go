@@ -41,15 +41,15 @@ var held = map[uint32]struct {
 // The kernel's struct seccomp_notif and struct seccomp_notif_resp.
 type (
 	notice struct {
-		id                     uint64
-		pid, flags, call, arch uint32
-		pointer                uint64
-		args                   [6]uint64
+		id              uint64
+		pid, _, call, _ uint32
+		_               uint64
+		args            [6]uint64
 	}
 	answer struct {
-		id, value uint64
-		errno     int32
-		flags     uint32
+		id, _ uint64
+		errno int32
+		flags uint32
 	}
 )
 
@@ -70,7 +70,7 @@ func runInSteps(cmd *exec.Cmd, judge verdict) error {
 	if err := <-started; err != nil {
 		return err
 	}
-	defer unix.Close(listener)
+	defer func() { _ = unix.Close(listener) }()
 	go func() { ended <- cmd.Wait() }()
 	for {
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}

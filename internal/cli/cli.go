@@ -35,6 +35,8 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 // A failure is an error that is the command's verdict, and not a wrong call. It exits 1.
 type failure struct{ error }
 
+func (f failure) Unwrap() error { return f.error }
+
 // Main runs the command that args name, and returns the process's exit code.
 func Main(args []string) int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}

@@ -41,7 +41,7 @@ func updateCommand(a *app) *cobra.Command {
 			}
 			failed, done := (&project.LockResult{Servers: e.Locked}).Err(), "Updated "+text.Count(len(e.Names), "server")+"."+restart(e)
 			if len(e.Files) == 0 {
-				done = "Nothing to update."
+				done = either(failed == nil, "Nothing to update.", "Nothing was updated.")
 				a.printEdit(e, false)
 			}
 			f.unasked = f.unasked && !f.asJSON // mcpm's JSON says that nothing was updated
