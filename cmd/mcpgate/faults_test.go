@@ -31,7 +31,7 @@ var (
 	faultSeed   = flag.Uint64("faults.seed", 1, "chooses those points")
 )
 
-// TestFaults plays the stories in testdata/faults, which list every command that writes.
+// TestFaults plays the stories in testdata/faults, which list the commands that write.
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	if err := runInSteps(exec.Command("true"), func(step) unix.Errno { return 0 }); errors.Is(err, errNoSteps) {

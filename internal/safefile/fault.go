@@ -16,6 +16,8 @@ const diskHint = "hint: check the folder's permissions and free space, and try a
 func DiskFault(err error) bool {
 	if path, ok := errors.AsType[*fs.PathError](err); ok && path.Op != "fork/exec" && errors.Is(path, fs.ErrPermission) {
 		return true
+	} else if link, ok := errors.AsType[*os.LinkError](err); ok && errors.Is(link, fs.ErrPermission) {
+		return true
 	}
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) || errors.Is(err, syscall.EROFS)
 }

@@ -94,3 +94,14 @@ func TestJournalFinishesOnlyWhatWasLeftAsItWas(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgramThatCannotStartIsNoDiskFault(t *testing.T) {
+	for err, want := range map[error]bool{
+		&os.PathError{Op: "open", Err: os.ErrPermission}: true, &os.LinkError{Op: "rename", Err: os.ErrPermission}: true,
+		&os.PathError{Op: "fork/exec", Err: os.ErrPermission}: false, &os.PathError{Op: "open", Err: os.ErrNotExist}: false,
+	} {
+		if strings.Contains(safefile.Advise(err).Error(), "hint:") != want {
+			t.Errorf("%v", safefile.Advise(err))
+		}
+	}
+}
