@@ -162,10 +162,10 @@ func (p *Project) rememberDirectEntries(stack lock.Stack, opts UpOptions) error 
 		return err
 	}
 	for _, d := range p.compare(configs, stack, opts) {
-		if d.Kind != clients.Match || p.wrote(d.Entry) {
+		if d.Kind != clients.Match {
 			continue
 		}
-		if _, _, guarded := d.Entry.Guards(); guarded {
+		if _, _, guarded := d.Entry.Guards(); guarded || p.wrote(d.Entry) {
 			continue
 		}
 		path, err := p.writtenPath(d.Entry)

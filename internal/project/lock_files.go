@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
 	"slices"
 
 	"github.com/mcpgate/mcpgate/internal/safefile"
@@ -13,6 +14,9 @@ import (
 )
 
 func sameEntries(a, b map[string]*lock.Entry) bool {
+	if reflect.DeepEqual(a, b) {
+		return true
+	}
 	x, errX := (&lock.File{Servers: a}).Marshal()
 	y, errY := (&lock.File{Servers: b}).Marshal()
 	return errX == nil && errY == nil && bytes.Equal(x, y)

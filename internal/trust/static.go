@@ -1,10 +1,13 @@
 package trust
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/deps"
@@ -51,7 +54,24 @@ func (s *Subject) static() []Finding {
 	return found
 }
 
-func (s *Subject) surfaceFindings() (found []Finding) {
+// A surfaceScan is the last one that was made. Most commands score a server twice, and this is most of the work.
+type surfaceScan struct {
+	mu      sync.Mutex
+	surface []byte
+	found   []Finding
+}
+
+func (s *Subject) surfaceFindings() []Finding {
+	last := cmp.Or(s.scan, &surfaceScan{})
+	last.mu.Lock()
+	defer last.mu.Unlock()
+	if !bytes.Equal(last.surface, s.Surface) {
+		last.surface, last.found = s.Surface, s.scanSurface()
+	}
+	return slices.Clone(last.found)
+}
+
+func (s *Subject) scanSurface() (found []Finding) {
 	file, data := lock.SurfacePath(s.Name, ""), text.Decode(s.Surface)
 	if len(data) == 0 {
 		return nil

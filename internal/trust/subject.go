@@ -53,12 +53,14 @@ type Subject struct {
 	Unstarted bool
 	// Err is why advisories or dates are missing.
 	Err error
+
+	scan *surfaceScan
 }
 
 // Load reads what a project's files say of a server that is declared or locked. The dates and the
 // previous score are the lock's word. A locked file that is absent or edited is the gate's to report.
 func Load(files lock.Files, stack lock.Stack, name string) (*Subject, error) {
-	s := &Subject{Name: name, Server: cmp.Or(stack.Manifest.Servers[name], &lock.Server{}), Entry: stack.Entry(name)}
+	s := &Subject{Name: name, Server: cmp.Or(stack.Manifest.Servers[name], &lock.Server{}), Entry: stack.Entry(name), scan: &surfaceScan{}}
 	if stack.Manifest.Doc != nil {
 		s.Span = stack.Manifest.Doc.Key("servers", name)
 	} else if stack.Lock != nil && stack.Lock.Doc != nil {
