@@ -3,6 +3,7 @@ package confedit
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -120,6 +121,7 @@ func TestEditsChangeOnlyWhatTheyName(t *testing.T) {
 		{"a.json", ""},
 		{"a.json", `{"a":{"a":1,"b":[1,/*c1*/2]},"b":{ /*c2*/ }}`},
 		{"a.json", "// c1\r\n{\r\n\t\"a\": { // c2\r\n\t\t\"a\" /*c3*/ : [\r\n\t\t\t\"x\", // c4\r\n\t\t], // c5\r\n\t\t\"b\": {\"a\": 1} // c6\r\n\t\t, \"c d\": 2,\r\n\t},\r\n}"},
+		{"a.json", `{"a": {"1":1,"2":2,"3":3,"4":4,"5":5,"6":6,"7":7,"8":8,"a":{"a":{},},"b":{} /*c1*/}, "b": {"a": {"1": [{},]}}, /*c2*/}`},
 		{"a.toml", ""},
 		{"a.toml", "# c1\nb.a = 1\nb.b.a = 2 # c2\n\n[a.a] # c3\na = [\n 1, # c4\n]\nb = { a.a = 1, b = [ # c5\n], a.b = 2 }\n[c]\n[a.'c d'.a]\nb = '''\nx'''"},
 	}
@@ -154,6 +156,9 @@ func TestEditsChangeOnlyWhatTheyName(t *testing.T) {
 			after := string(d.Bytes())
 			if got := flatten(d.Get(), "", map[string]string{}); err != nil || fmt.Sprint(got) != fmt.Sprint(want) {
 				t.Fatalf("%v\n%s\nbecame\n%s\nwant %v", err, before, after, want)
+			}
+			if fresh, _ := Parse(sample[0], d.Bytes()); !d.toml && after != "" && !reflect.DeepEqual(d, fresh) {
+				t.Fatalf("the edited document is not the one that its text gives:\n%s\nbecame\n%s", before, after)
 			}
 			lost := func(c string) bool { return strings.Count(after, c) != strings.Count(before, c) }
 			if slices.ContainsFunc([]string{"c1", "c2", "c3", "c4", "c5", "c6"}, lost) {

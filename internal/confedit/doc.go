@@ -35,6 +35,8 @@ type Doc struct {
 	data     []byte
 	source   *finding.Source
 	root     *Node
+	// depth is that of the root, for a part of a JSON file, and values counts those below it.
+	depth, values int
 	// comments are those that an edit can meet: in TOML, the ones inside values.
 	comments []extent
 	// trailingCommas are those of JSON.
@@ -69,7 +71,7 @@ func encodingOf(data []byte) encoding.Encoding {
 }
 
 func (d *Doc) load(data []byte) error {
-	*d = Doc{file: d.file, toml: d.toml, encoding: d.encoding, data: data, source: finding.NewSource(d.file, data)}
+	*d = Doc{file: d.file, toml: d.toml, encoding: d.encoding, depth: d.depth, data: data, source: finding.NewSource(d.file, data)}
 	if !utf8.Valid(data) {
 		return d.fault(strings.IndexRune(string(data), utf8.RuneError), "the text is not UTF-8", "save the file as UTF-8")
 	}

@@ -110,8 +110,12 @@ func (d *Doc) wrongKind(path []string, want string) error {
 
 // splice replaces data[start:end] and reads the result again, so that no edit can leave a broken file.
 func (d *Doc) splice(start, end int, with string) error {
+	data := slices.Concat(d.data[:start], []byte(with), d.data[end:])
+	if d.reread(data, extent{start, end}) {
+		return nil
+	}
 	edited := *d
-	if err := edited.load(slices.Concat(d.data[:start], []byte(with), d.data[end:])); err != nil {
+	if err := edited.load(data); err != nil {
 		return fmt.Errorf("%s cannot be edited as it is laid out\nhint: write each setting there on a line of its own", d.source.Span(start, end))
 	}
 	*d = edited

@@ -28,9 +28,9 @@ func (d *Doc) parseJSON() error {
 		return nil
 	}
 	// JavaScript writes half a surrogate pair as an escape, which this decoder counts as invalid UTF-8.
-	p := jsonParser{d, plain, jsontext.NewDecoder(bytes.NewBuffer(plain), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)), new(0)}
+	p := jsonParser{d, plain, jsontext.NewDecoder(bytes.NewBuffer(plain), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
 	var err error
-	if d.root, err = p.value(0); err != nil {
+	if d.root, err = p.value(d.depth); err != nil {
 		return err
 	}
 	if rest := bytes.TrimLeft(plain[d.root.end:], space); len(rest) > 0 {
@@ -96,7 +96,6 @@ type jsonParser struct {
 	doc     *Doc
 	plain   []byte
 	decoder *jsontext.Decoder
-	values  *int
 }
 
 // token reads one token, and gives its extent.
@@ -146,7 +145,7 @@ func (p jsonParser) items(n *Node, closing jsontext.Kind, depth int) error {
 		if err != nil {
 			return err
 		}
-		if *p.values++; *p.values > maxValues {
+		if p.doc.values++; p.doc.values > maxValues {
 			return p.doc.tooMany(item.start)
 		}
 		if n.Kind == ArrayKind {

@@ -60,13 +60,23 @@ func (d *Doc) style() style {
 		s.unit = d.indentAt(items[0].lead)
 	}
 	s.unit = cmp.Or(s.unit, "  ")
-	seen := d.toml
-	d.root.Walk(func(n *Node) {
-		if !seen && n.Kind == ArrayKind && n.Get("0").Is(StringKind) {
-			seen, s.tallLists = true, d.beginsLine(n.Items[0].lead)
-		}
-	})
+	if list := d.root.firstList(); list != nil && !d.toml {
+		s.tallLists = d.beginsLine(list.Items[0].lead)
+	}
 	return s
+}
+
+// firstList returns the first array, in n or below it, that begins with a string.
+func (n *Node) firstList() *Node {
+	if n.Kind == ArrayKind && n.Get("0").Is(StringKind) {
+		return n
+	}
+	for _, item := range n.Items {
+		if list := item.firstList(); list != nil {
+			return list
+		}
+	}
+	return nil
 }
 
 // key spells a key, which in TOML may be dotted.
