@@ -51,7 +51,8 @@ func instructsAgents(name string) bool {
 	}, base) {
 		return true
 	}
-	if !slices.Contains([]string{".md", ".mdc", ".txt", ".toml"}, path.Ext(base)) {
+	// Every folder below is a hidden one.
+	if !slices.Contains([]string{".md", ".mdc", ".txt", ".toml"}, path.Ext(base)) || name[0] != '.' && !strings.Contains(name, "/.") {
 		return false
 	}
 	return slices.ContainsFunc([]string{

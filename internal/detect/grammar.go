@@ -248,7 +248,7 @@ func (g *grammar) readCues() {
 				panic("detect: more cues than a cueSet holds")
 			}
 		}
-		p, gap := &pattern{cue: g.cues[name]}, 0
+		p, gap := &pattern{cue: g.cues[name], elements: make([]element, 0, len(fields))}, 0
 		for _, field := range fields {
 			if field[0] == '~' {
 				gap, _ = strconv.Atoi(field[1:])

@@ -31,19 +31,24 @@ func (r *Repo) Index(ctx context.Context, prefix string) ([]Entry, error) {
 }
 
 func parseIndex(listing string) ([]Entry, error) {
-	var entries []Entry
-	for record := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
+	entries := make([]Entry, 0, strings.Count(listing, "\x00"))
+	for record := range strings.SplitSeq(listing, "\x00") {
+		if record == "" {
+			continue
+		}
 		about, path, _ := strings.Cut(record, "\t")
-		fields := strings.Fields(about) // tag, mode, id, stage
-		if len(fields) != 4 {
+		tag, about, _ := strings.Cut(about, " ")
+		octal, about, _ := strings.Cut(about, " ")
+		id, stage, whole := strings.Cut(about, " ")
+		if !whole {
 			return nil, finding.NotChecked(fmt.Errorf("git ls-files: unexpected line %q", record))
 		}
-		mode, err := filemode.New(fields[1])
+		mode, err := filemode.New(octal)
 		if err != nil {
 			return nil, finding.NotChecked(fmt.Errorf("git ls-files: %w", err))
 		}
 		if n := len(entries); n == 0 || entries[n-1].Path != path {
-			entries = append(entries, Entry{Path: path, ID: fields[2], Mode: mode, Unmerged: fields[3] != "0", Skipped: fields[0] == "S"})
+			entries = append(entries, Entry{Path: path, ID: id, Mode: mode, Unmerged: stage != "0", Skipped: tag == "S"})
 		}
 	}
 	return entries, nil

@@ -66,12 +66,13 @@ func (s stored) List(dir string) ([]File, error) {
 	prefix := strings.TrimPrefix(folder.Path+"/", "./")
 	entries, err := s.under(prefix)
 	files := make([]File, 0, len(entries))
+	shown := strings.TrimPrefix(path.Clean(dir)+"/", "./")
 	for _, e := range entries {
 		if e.Mode == filemode.Symlink || e.Unmerged {
 			e.ID = ""
 		}
 		if e.Mode != filemode.Submodule {
-			files = append(files, File{Name: path.Join(dir, e.Path[len(prefix):]), ID: e.ID})
+			files = append(files, File{Name: shown + e.Path[len(prefix):], ID: e.ID})
 		}
 	}
 	return sorted(files), err
