@@ -22,13 +22,12 @@ import (
 
 // A caller is a client that calls one tool, again and again.
 type caller struct {
-	b     *testing.B
-	pid   int
-	in    io.Writer
-	out   *bufio.Reader
-	size  int
-	id    int
-	times []time.Duration
+	b    *testing.B
+	pid  int
+	in   io.Writer
+	out  *bufio.Reader
+	size int
+	id   int
 }
 
 // start starts a server whose replies are of about the size.
@@ -122,18 +121,27 @@ func BenchmarkRelay(b *testing.B) {
 		{"1 MB", 1_000_000, false, 20}, {"1 MB, with receipts", 1_000_000, true, 25},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			server := sourceServer(b, c.size)
-			direct := newCaller(b, exec.Command(server[0], server[1:]...), c.size)
-			cats := newCaller(b, exec.Command("sh", append([]string{"-c", `cat | "$@" | cat`, "sh"}, server...)...), c.size)
-			relay := relayed(b, c.size, c.receipts)
+			var times [3][]time.Duration
 			for b.Loop() {
-				for _, client := range []*caller{direct, cats, relay} {
-					for range min(100, 5_000_000/c.size) {
-						client.times = append(client.times, timed(client.call))
+				// A set of processes tends to stay on the cores where it began, which can double a delay.
+				for range 12 {
+					server := sourceServer(b, c.size)
+					callers := []*caller{
+						newCaller(b, exec.Command(server[0], server[1:]...), c.size),
+						newCaller(b, exec.Command("sh", append([]string{"-c", `cat | "$@" | cat`, "sh"}, server...)...), c.size),
+						relayed(b, c.size, c.receipts),
+					}
+					for range 8 {
+						for i, client := range callers {
+							for range min(100, 5_000_000/c.size) {
+								times[i] = append(times[i], timed(client.call))
+							}
+						}
 					}
 				}
 			}
-			t := timing{median(relay.times) - median(direct.times), median(cats.times) - median(direct.times)}.report(b)
+			direct, cats, relay := median(times[0]), median(times[1]), median(times[2])
+			t := timing{relay - direct, cats - direct}.report(b)
 			holdRatio("relay, delay added to a call: "+c.name, t, "a `cat` on each side", c.most)
 		})
 	}
