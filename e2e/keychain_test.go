@@ -13,6 +13,15 @@ import (
 	"github.com/mcpgate/mcpgate/internal/testkit"
 )
 
+// startKeyring waits for the daemon, since a call that came first would have the bus start another, locked one.
+const startKeyring = `
+printf password | gnome-keyring-daemon --foreground --unlock --components=secrets >/dev/null 2>&1 &
+trap "kill -9 $!" EXIT
+until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.NameHasOwner string:org.freedesktop.secrets | grep -q true; do
+	sleep 0.1
+done
+`
+
 // TestKeychain keeps the secrets' key in gnome-keyring, on a session bus of the test's own.
 func TestKeychain(t *testing.T) {
 	u := testkit.NewUser(t, mcpgate)
@@ -22,9 +31,8 @@ func TestKeychain(t *testing.T) {
 	runtime := t.TempDir()
 	u.Env = append(u.Env, "VALUE="+value, "XDG_RUNTIME_DIR="+runtime, "DBUS_SESSION_BUS_ADDRESS=unix:path="+filepath.Join(runtime, "none"))
 	u.Write("mcpm.yaml", "version: \"1\"\nservers:\n  notes: {command: notes, env: {TOKEN: {secret: true}}}\n")
-	// The daemon ends with the bus.
 	withKeyring := func(script string) string {
-		return u.Run("dbus-run-session", "--", "sh", "-ec", "printf password | gnome-keyring-daemon --unlock --components=secrets >/dev/null; "+script)
+		return u.Run("timeout", "120", "dbus-run-session", "--", "sh", "-ec", startKeyring+script)
 	}
 	keyFiles := func() []string {
 		files, _ := filepath.Glob(filepath.Join(u.Home, ".mcpm", "keychain", "v1", "*")) // the pattern is well formed

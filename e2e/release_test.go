@@ -154,7 +154,7 @@ func tryNPM(t *testing.T, r release) {
 	launcher := filepath.Join(prefix, "bin", "mcpgate")
 	u.Run("npm", "install", "--global", "mcpgate")
 	// A client starts its servers together, and each may be the first run, which rewrites the launcher.
-	if got := u.Run("sh", "-c", "for i in 1 2 3 4; do mcpgate --version & done; wait"); got != strings.Repeat(r.version+"\n", 4) {
+	if got := u.Run("sh", "-c", "for i in 1 2 3 4; do mcpgate --version >$HOME/$i & done; wait; cat $HOME/[1-4]"); got != strings.Repeat(r.version+"\n", 4) {
 		t.Errorf("first runs:\n%s", got)
 	}
 	if got := u.Run("env", "PATH=/nowhere", launcher, "--version"); got != r.version+"\n" {

@@ -89,10 +89,11 @@ func TestManifestAsEditorsSaveIt(t *testing.T) {
 
 func TestManifestFaults(t *testing.T) {
 	const head = "version: \"1\"\n"
-	bomb := head + "policy:\n  context:\n    a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	var aliases strings.Builder
 	for i := 1; i < 12; i++ {
-		bomb += fmt.Sprintf("    a%d: &a%d [%sx]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
+		fmt.Fprintf(&aliases, "    a%d: &a%d [%sx]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
+	bomb := head + "policy:\n  context:\n    a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + aliases.String()
 	for _, c := range []struct{ content, want string }{
 		{"", "mcpm.yaml:1:1: the manifest has no version"},
 		{"version: 2", `mcpm.yaml:1:10: unknown manifest version "2"`},
