@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -38,16 +39,21 @@ func sieveListed(s string) string {
 	return s
 }
 
-// sieveLines keeps an error's hint where its cause is withheld. What is spread over lines goes whole.
+// sieveLines keeps an error's hints where its cause is withheld. The cause goes whole, since an
+// order can be spread over lines that each look harmless.
 func sieveLines(s string) string {
 	lines := strings.Split(s, "\n")
 	for i, line := range lines {
+		lines[i] = withoutExcerpt(line)
+	}
+	if found := detect.Text(strings.Join(lines, "\n")); len(found) > 0 {
+		hints := slices.DeleteFunc(lines, func(line string) bool { return !strings.HasPrefix(line, "hint: ") })
+		return withheld(found[0].Signature) + "\n" + sieve(strings.Join(hints, "\n"))
+	}
+	for i, line := range lines {
 		lines[i] = sieve(line)
 	}
-	if s = strings.Join(lines, "\n"); len(detect.Text(s)) > 0 {
-		return sieve(s)
-	}
-	return text.Clip(s, 10*maxText)
+	return text.Clip(strings.Join(lines, "\n"), 10*maxText)
 }
 
 // withoutExcerpt cuts a finding's message before the text that it quotes. An excerpt is the heart of
