@@ -20,18 +20,18 @@ func Prune(ctx context.Context, root string, before time.Time, everyone, dryRun 
 		if err != nil {
 			return err
 		}
-		committed, err := u.committed()
+		stays := func(s receipts.Segment) bool {
+			return s.IsCheckpoint() || !s.Time().Before(before) || !everyone && s.Signer() != key.Public().Name()
+		}
+		// One that no commit holds would be gone for good.
+		segments, err := u.committed(slices.DeleteFunc(u.staged.Sorted(), stays))
 		if err != nil {
 			return err
 		}
-		// One that no commit holds would be gone for good.
-		segments := slices.DeleteFunc(u.staged.Sorted(), func(s receipts.Segment) bool { return !committed[u.git.Prefix+s.Path()] })
 		for _, gap := range receipts.Gaps(u.seals) {
 			segments = append(segments, gap.Missing)
 		}
-		u.Pruned = slices.DeleteFunc(segments, func(s receipts.Segment) bool {
-			return s.IsCheckpoint() || !s.Time().Before(before) || !everyone && s.Signer() != key.Public().Name()
-		})
+		u.Pruned = slices.DeleteFunc(segments, stays)
 		for some := range slices.Chunk(u.Pruned, receipts.MaxPruned) {
 			checkpoint, data := key.Checkpoint(time.Now(), some)
 			if err := u.add(checkpoint, data, map[string]bool{key.ID: true}); err != nil {
@@ -52,12 +52,15 @@ func Prune(ctx context.Context, root string, before time.Time, everyone, dryRun 
 	return report, err
 }
 
-// committed returns the paths that the ledger has had in the history of HEAD.
-func (u *update) committed() (map[string]bool, error) {
-	past, err := u.git.Repo.Past(u.ctx, []string{"HEAD"}, false, u.paths()...)
-	paths := map[string]bool{}
-	for path := range past {
-		paths[path] = true
+// committed returns those of the segments that the history of HEAD has had.
+func (u *update) committed(segments []receipts.Segment) ([]receipts.Segment, error) {
+	// Mostly HEAD itself has them all, which spares reading history.
+	if files, err := u.git.Commit(u.ctx, "HEAD"); err == nil {
+		head, err := ReadTree(files)
+		if err == nil && !slices.ContainsFunc(segments, func(s receipts.Segment) bool { return head.Segments[s] == "" }) {
+			return segments, nil
+		}
 	}
-	return paths, err
+	past, err := u.git.Repo.Past(u.ctx, []string{"HEAD"}, false, u.paths()...)
+	return slices.DeleteFunc(segments, func(s receipts.Segment) bool { return past[u.git.Prefix+s.Path()] == nil }), err
 }
