@@ -71,8 +71,8 @@ func (c *caller) call() {
 	}
 }
 
-// megabytes sums a line of the /proc status of the relay and of its one child, the watchdog.
-func (c *caller) megabytes(field string) (sum float64) {
+// megabytes sums a line of a file in /proc, for the relay and of its one child, the watchdog.
+func (c *caller) megabytes(name, field string) (sum float64) {
 	number := func(status []byte, field string) int {
 		_, rest, _ := strings.Cut(string(status), "\n"+field+":")
 		var n int
@@ -85,7 +85,8 @@ func (c *caller) megabytes(field string) (sum float64) {
 	}
 	for _, file := range files {
 		if status, _ := os.ReadFile(file); number(status, "Pid") == c.pid || number(status, "PPid") == c.pid {
-			sum += float64(number(status, field)) / 1024
+			figures, _ := os.ReadFile(filepath.Join(filepath.Dir(file), name))
+			sum += float64(number(figures, field)) / 1024
 		}
 	}
 	return sum
@@ -147,31 +148,31 @@ func BenchmarkRelay(b *testing.B) {
 	}
 }
 
-// BenchmarkRelayMemory reports the resident memory of the relay and its watchdog, in which pages of the
-// executable count twice.
+// BenchmarkRelayMemory reports the resident memory of the relay and its watchdog. They share the pages of
+// the executable, which the sum of their proportional sizes counts once.
 func BenchmarkRelayMemory(b *testing.B) {
 	b.Run("calls", func(b *testing.B) {
 		relay := relayed(b, 100, true)
 		time.Sleep(2 * time.Second)
 		relay.call()
-		holdAmount("relay and watchdog, memory when idle", relay.megabytes("VmRSS"), 30, " MB")
+		holdAmount("relay and watchdog, memory when idle", relay.megabytes("smaps_rollup", "Pss"), 30, " MB")
 		var early float64
 		for b.Loop() {
 			for i := range 1_000_000 {
 				if relay.call(); i == 100_000 {
-					early = relay.megabytes("VmRSS")
+					early = relay.megabytes("smaps_rollup", "Pss")
 				}
 			}
 		}
-		late := relay.megabytes("VmRSS")
+		late := relay.megabytes("smaps_rollup", "Pss")
 		hold("the same, after a million calls", "after 100,000: "+figure(early)+" MB", figure(late)+" MB", "flat", late <= 1.1*early)
 	})
 	b.Run("frame", func(b *testing.B) {
 		const size = 50 << 20
-		idle, relay := relayed(b, 100, true).megabytes("VmHWM"), relayed(b, size, true)
+		idle, relay := relayed(b, 100, true).megabytes("status", "VmHWM"), relayed(b, size, true)
 		for b.Loop() {
 			relay.call()
 		}
-		holdAmount("the same, added by frames of 50 MB", (relay.megabytes("VmHWM")-idle)/(size>>20), 4, "x the frame")
+		holdAmount("the same, added by frames of 50 MB", (relay.megabytes("status", "VmHWM")-idle)/(size>>20), 4, "x the frame")
 	})
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	register(Check{Name: "client configs", In: Verify, Run: checkClientEntries, Rules: []*finding.Rule{
+	register(Check{Name: "client configs", In: Verify | Setup, Run: checkClientEntries, Rules: []*finding.Rule{
 		finding.ClientEntryEdited, finding.ClientEntryMissing, finding.ClientEntryUndeclared, finding.ServerUnguarded, finding.ServerLoosened,
 	}})
 }

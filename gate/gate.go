@@ -26,7 +26,7 @@ import (
 // A Suite is a set of checks.
 type Suite uint8
 
-// The suites. A check can be in both.
+// The suites. A check can be in several.
 const (
 	// Verify asks whether the repository is what it says it is.
 	Verify Suite = 1 << iota
@@ -34,6 +34,8 @@ const (
 	Audit
 	// Live asks whether the running servers are as they were locked.
 	Live
+	// Setup is the part of Verify that bears on whether servers and hooks work on a machine.
+	Setup
 )
 
 // A Check looks for one kind of fault.

@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	register(Check{Name: "lock", In: Verify | Audit, Run: checkLockCoverage, Rules: []*finding.Rule{
+	register(Check{Name: "lock", In: Verify | Audit | Setup, Run: checkLockCoverage, Rules: []*finding.Rule{
 		finding.LockMissing, finding.LockStale, finding.LockOutdated, finding.LockDowngraded,
 	}})
 }

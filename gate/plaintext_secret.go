@@ -9,7 +9,7 @@ import (
 )
 
 func init() {
-	register(Check{Name: "secrets", In: Verify | Audit, Rules: []*finding.Rule{finding.PlaintextSecret}, Run: checkSecrets})
+	register(Check{Name: "secrets", In: Verify | Audit | Setup, Rules: []*finding.Rule{finding.PlaintextSecret}, Run: checkSecrets})
 }
 
 func checkSecrets(p *Pass) error {

@@ -7,7 +7,7 @@ import (
 
 func init() {
 	register(Check{
-		Name: "Cedar policy", In: Verify, Run: checkCedar,
+		Name: "Cedar policy", In: Verify | Setup, Run: checkCedar,
 		Rules: []*finding.Rule{
 			finding.PolicyInvalid, finding.PolicyNeverMatches, finding.PolicyWouldError, finding.PolicyPermitsAll,
 			finding.PolicyPermitsNothing, finding.PolicyRepeatedID, finding.PolicyTestFailed,

@@ -54,7 +54,7 @@ func (f *editFlags) options(a *app, question string) project.EditOptions {
 		return f.DryRun || question == "" || a.confirm(f.yes, question)
 	}
 	if a.interactive() && !f.yes && !f.DryRun {
-		f.Ask = a.askVariable
+		f.Ask, f.Waits = a.askVariable, true
 	}
 	return f.EditOptions
 }

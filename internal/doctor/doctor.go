@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpgate/mcpgate/finding"
 	"github.com/mcpgate/mcpgate/internal/detect"
@@ -96,9 +97,12 @@ func Diagnose(ctx context.Context, p *project.Project, opts Options) (*Diagnosis
 		}
 		stacks = append(stacks, personal)
 	}
-	var gates []<-chan *report.Project
-	for _, stack := range stacks {
-		gates = append(gates, startGate(ctx, stack))
+	gates, syncs := make([]*report.Project, len(stacks)), make([]comparison, len(stacks))
+	var aside sync.WaitGroup
+	defer aside.Wait()
+	for i, stack := range stacks {
+		aside.Go(func() { gates[i] = runGate(ctx, stack) })
+		aside.Go(func() { syncs[i].report, syncs[i].err = stack.Sync() })
 	}
 	e := &exam{Diagnosis: Diagnosis{SchemaVersion: 1}, Options: opts, reported: map[place]bool{}}
 	if err := e.readConfigs(p); err != nil {
@@ -110,14 +114,15 @@ func Diagnose(ctx context.Context, p *project.Project, opts Options) (*Diagnosis
 		e.checkServers(ctx, stack)
 	}
 	e.listOtherServers()
-	e.checkDrift(stacks)
+	aside.Wait()
+	e.checkDrift(stacks, syncs)
 	if !p.Global && isProject(p) {
 		if err := e.checkHooks(ctx, p); err != nil {
 			return nil, err
 		}
 	}
 	for i, stack := range stacks {
-		e.checkGate(stack, <-gates[i])
+		e.checkGate(stack, gates[i])
 	}
 	e.checkGuard(p)
 	e.OK = len(e.Issues) == 0

@@ -27,11 +27,17 @@ type Drift struct {
 	Malformed []string `json:"malformed,omitempty"`
 }
 
-// checkDrift compares as 'sync' does: the project's configs with each other, and the user's with each other.
-func (e *exam) checkDrift(stacks []*project.Project) {
+// A comparison is what 'sync' gives for one stack.
+type comparison struct {
+	report *project.SyncReport
+	err    error
+}
+
+// checkDrift sums up how the project's configs differ from each other, and the user's from each other.
+func (e *exam) checkDrift(stacks []*project.Project, syncs []comparison) {
 	sum, compared := &CrossClient{}, map[string]bool{}
-	for _, p := range stacks {
-		drift, err := p.Sync()
+	for i, p := range stacks {
+		drift, err := syncs[i].report, syncs[i].err
 		if e.unreadable(err); err != nil || len(drift.Clients) < 2 {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mcpgate/mcpgate/finding"
+	"github.com/mcpgate/mcpgate/gate"
 	"github.com/mcpgate/mcpgate/internal/guard"
 	"github.com/mcpgate/mcpgate/internal/project"
 	"github.com/mcpgate/mcpgate/internal/report"
@@ -17,24 +18,15 @@ import (
 
 func isProject(p *project.Project) bool { return has(p, p.Manifest) || has(p, lock.PolicyName) }
 
-// startGate runs 'verify --offline' while the other checks go on. Like the git hook, it checks
-// the signatures of only those segments that HEAD lacks. The result is nil outside a project.
-func startGate(ctx context.Context, p *project.Project) <-chan *report.Project {
-	result := make(chan *report.Project, 1)
-	go func() {
-		defer close(result)
-		opts := project.VerifyOptions{Offline: true}
-		if !p.Global {
-			opts.LedgerBase = "HEAD"
-		}
-		if isProject(p) {
-			result <- p.Verify(ctx, opts)
-		}
-	}()
-	return result
+// runGate runs the gate's checks of the set-up. The result is nil outside a project.
+func runGate(ctx context.Context, p *project.Project) *report.Project {
+	if !isProject(p) {
+		return nil
+	}
+	return p.Verify(ctx, project.VerifyOptions{Suite: gate.Setup, Offline: true})
 }
 
-// checkGate passes on the errors of 'verify --offline' that no other check has told. They are
+// checkGate passes on the gate's errors that no other check has told. They are
 // warnings here: they stop a commit, but need not stop a server.
 func (e *exam) checkGate(p *project.Project, result *report.Project) {
 	if result == nil {
@@ -44,8 +36,7 @@ func (e *exam) checkGate(p *project.Project, result *report.Project) {
 		e.unreadable(check.Err)
 	}
 	for _, f := range result.Findings {
-		told := f.Rule == finding.HookChanged ||
-			f.Rule == finding.PlaintextSecret && f.Span.File != p.Manifest ||
+		told := f.Rule == finding.PlaintextSecret && f.Span.File != p.Manifest ||
 			f.Rule == finding.LockStale && e.reported[place{server: f.Server}] ||
 			e.reported[place{f.Span.File, f.Server}]
 		if f.Level == finding.Error && !told {

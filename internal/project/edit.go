@@ -25,6 +25,8 @@ type EditOptions struct {
 	DryRun, Offline bool
 	// Approve, if set, is shown an edit that would change a file, in a dry run too. It says whether to write it.
 	Approve func(*Edit) bool
+	// Waits says that Approve may wait for a person.
+	Waits bool
 	// Ask, if set, asks for a variable that a server needs before it can be started. "" leaves it unset.
 	Ask func(server, variable string, secret bool) (string, error)
 }
@@ -184,7 +186,8 @@ func (e *editor) finish(ctx context.Context) (*Edit, error) {
 		files.Changes = append([]safefile.Change{{Path: e.Manifest, Data: data}}, e.locked...)
 	}
 	up := UpOptions{DryRun: e.DryRun, Offline: e.Offline, only: e.Names, pick: e.pick}
-	if _, err := e.plan(files, up); err != nil {
+	changes, err := e.plan(files, up)
+	if err != nil {
 		return nil, err
 	}
 	if e.Edit.Change, err = e.describe(files); err != nil {
@@ -198,11 +201,13 @@ func (e *editor) finish(ctx context.Context) (*Edit, error) {
 			return nil, err
 		}
 	}
-	// A question can stay open for long, while an editor or a running client saves its file.
+	// A question or an install can take long, while an editor or a running client saves its file.
 	if now, _ := e.Project.Files().ReadFile(e.Manifest); !bytes.Equal(now, e.old) {
 		return nil, fmt.Errorf("%s changed meanwhile, so nothing was written\nhint: run the command again", e.Manifest)
 	}
-	changes, err := e.plan(files, up)
+	if e.Waits || e.lastStep != nil {
+		changes, err = e.plan(files, up)
+	}
 	if err == nil {
 		err = ctx.Err()
 	}

@@ -178,7 +178,11 @@ func (p *Project) GuardSettings(server string) *GuardStatus {
 		}
 	}
 	records, errRecords := guard.Records()
-	stack, errStack := p.stackIfAny()
+	var stack lock.Stack
+	var errStack error
+	if len(records) > 0 {
+		stack, errStack = p.stackIfAny()
+	}
 	for _, record := range records {
 		if server != "" && record.Name != server {
 			continue

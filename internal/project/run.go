@@ -27,7 +27,10 @@ func (p *Project) Relay(ctx context.Context, name, pin string) (relay.Config, er
 		return relay.Config{}, fmt.Errorf("server %q was not started: the client's entry has another pin than the lock gives\n"+
 			"hint: read the changes to %s and its lock, run 'mcpgate up', and restart the client", name, p.Manifest)
 	}
-	surface, err := p.admit(ctx, pinned)
+	if err := p.admit(ctx, pinned); err != nil {
+		return relay.Config{}, err
+	}
+	surface, err := pinned.LoadSurface(p.Files())
 	if err != nil {
 		return relay.Config{}, err
 	}
@@ -41,16 +44,15 @@ func (p *Project) Relay(ctx context.Context, name, pin string) (relay.Config, er
 	}, nil
 }
 
-// admit returns the server's reviewed surface, or why this user may not start it.
-func (p *Project) admit(ctx context.Context, pinned *lock.Pinned) (*lock.Surface, error) {
-	if err := launch.Permit(ctx, p.Root, p.Manifest, pinned); err != nil {
-		return nil, err
+// admit says why this user may not start the server, if so.
+func (p *Project) admit(ctx context.Context, pinned *lock.Pinned) error {
+	if err := launch.Permit(ctx, p.Root, p.Manifest, pinned); err != nil || pinned.Surface == "" {
+		return err
 	}
-	surface, err := pinned.LoadSurface(p.Files())
-	if err != nil {
-		return nil, cmp.Or(p.checkCheckedOut(ctx), err)
+	if _, err := lock.ReadLocked(p.Files(), pinned.SurfacePath, pinned.Surface); err != nil {
+		return cmp.Or(p.checkCheckedOut(ctx), err)
 	}
-	return surface, nil
+	return nil
 }
 
 func (p *Project) launchRequest(pinned *lock.Pinned) launch.Request {

@@ -21,7 +21,7 @@ type Trial struct {
 	Refused, Err error
 	// Ready says that all was there to start it, so that Err is the server's own.
 	Ready bool
-	// Locked is nil if no surface was captured, and Live unless the server was started and answered.
+	// Live is nil unless the server was started and answered. Locked is what it should be, if that was captured.
 	Locked, Live *lock.Surface
 }
 
@@ -36,7 +36,7 @@ func (p *Project) Try(ctx context.Context, stack lock.Stack, names []string, sta
 			t := &Trial{Pinned: pinned}
 			trials = append(trials, t)
 			running.Go(func() error {
-				if t.Locked, t.Refused = p.admit(ctx, pinned); t.Refused == nil {
+				if t.Refused = p.admit(ctx, pinned); t.Refused == nil {
 					t.Err = p.try(ctx, t, start(pinned))
 				}
 				return nil
@@ -52,6 +52,9 @@ func (p *Project) try(ctx context.Context, t *Trial, start bool) error {
 	request.Offline = true
 	ready, err := launch.Prepare(ctx, request)
 	if err != nil || !start {
+		return err
+	}
+	if t.Locked, err = t.Pinned.LoadSurface(p.Files()); err != nil {
 		return err
 	}
 	// Without this an engine would pull the image.
