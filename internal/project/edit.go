@@ -79,6 +79,8 @@ type editor struct {
 	pick func(clients.Configs, []clients.Difference) []clients.Difference
 	// starts says that the servers are to be accepted and installed.
 	starts bool
+	// switchOnly says that the edit changes nothing about them but whether they run, which needs no report.
+	switchOnly bool
 	// lastStep is done once the edit is approved, before any file is written.
 	lastStep func(files lock.Files) error
 }
@@ -254,7 +256,7 @@ type draft struct {
 func (d draft) ReadFile(name string) ([]byte, error) { return d.files.ReadFile(name) }
 
 func (e *editor) describe(files lock.Files) (*change.Report, error) {
-	if !e.starts {
+	if !e.starts || e.switchOnly {
 		return &change.Report{}, nil
 	}
 	tree := e.Project.Files()

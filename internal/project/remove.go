@@ -140,6 +140,7 @@ func (p *Project) Switch(ctx context.Context, name, client string, on bool, opts
 		if err != nil {
 			return nil, err
 		}
+		t.switchOnly = !slices.ContainsFunc(locked.Servers, func(o Outcome) bool { return o.Action != Kept })
 	} else if !on {
 		t.warnOfOtherScopes()
 	}
