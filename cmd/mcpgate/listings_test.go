@@ -16,6 +16,7 @@ func init() { commands["publishlist"] = publishList }
 
 // publishlist FILE ADDRESS publishes each entry of a page of the MCP Registry, with its npm packages
 // and images. Its remote addresses become ADDRESS, and its images this story's, so that none leaves loopback.
+// The stand-in for the host of npm becomes one that counts as its public registry.
 func publishList(ts *testscript.TestScript, _ bool, args []string) {
 	s := registriesOf(ts)
 	data := regexp.MustCompile(`"url": *"https://[^"]*"`).ReplaceAllLiteralString(ts.ReadFile(args[0]), `"url": "`+args[1]+`"`)
@@ -24,7 +25,7 @@ func publishList(ts *testscript.TestScript, _ bool, args []string) {
 			Server jsontext.Value `json:"server"`
 		} `json:"servers"`
 	}
-	ts.Check(json.Unmarshal([]byte(strings.NewReplacer("docker.io/", s.Host()+"/", `"hashicorp/`, `"`+s.Host()+"/hashicorp/").Replace(data)), &page))
+	ts.Check(json.Unmarshal([]byte(strings.NewReplacer("npm.example", "npmjs.example", "docker.io/", s.Host()+"/", `"hashicorp/`, `"`+s.Host()+"/hashicorp/").Replace(data)), &page))
 	for _, entry := range page.Servers {
 		var server struct {
 			Name, Version string

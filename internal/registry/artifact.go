@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"path"
 	"strings"
 
@@ -76,6 +77,8 @@ func (t translator) fromPackage(p listedPackage) (lock.Artifact, error) {
 		image, version := lock.SplitImage(a.Identifier)
 		a.Identifier = image
 		a.PackageVersion, a.ImageDigest = lock.ImageVersion(cmp.Or(version, a.PackageVersion))
+	} else if p.Registry != "" && !isPublicRegistry(a.RegistryType, string(p.Registry)) {
+		return a, errors.New("its registryBaseUrl is not the public registry, and the same name in your own may be another package")
 	}
 	passed, err := readRuntimeArguments(&a, p.RuntimeArguments)
 	if err != nil {
@@ -95,6 +98,24 @@ func (t translator) fromPackage(p listedPackage) (lock.Artifact, error) {
 		in.Args = append(in.Args, t.words(argument, i)...)
 	}
 	return a, nil
+}
+
+// isPublicRegistry reports whether the address is that of npm's or PyPI's own registry.
+// npm has more than one domain, so it is known by the label before the top-level one.
+func isPublicRegistry(kind lock.Kind, address string) bool {
+	if !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	u, err := url.Parse(strings.ToLower(strings.TrimSpace(address)))
+	if err != nil {
+		return false
+	}
+	host := strings.TrimPrefix(strings.TrimSuffix(u.Hostname(), "."), "www.")
+	if kind == lock.PyPI {
+		return host == "pypi.org" || host == "pypi.python.org" || host == "files.pythonhosted.org"
+	}
+	label, top, _ := strings.Cut(strings.TrimPrefix(host, "registry."), ".")
+	return label == "npmjs" && !strings.Contains(top, ".") && top != ""
 }
 
 func with[V any](m map[string]V, key string, value V) map[string]V {

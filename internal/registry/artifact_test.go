@@ -32,7 +32,9 @@ func TestRealListings(t *testing.T) {
 	var page struct {
 		Servers []*Listing `json:"servers"`
 	}
-	if err := json.Unmarshal(testkit.Read(t, testkit.Shared(t, "data/services/mcp-registry/list-varied.json")), &page); err != nil {
+	// The recording has a stand-in for npm's host.
+	recorded := strings.ReplaceAll(string(testkit.Read(t, testkit.Shared(t, "data/services/mcp-registry/list-varied.json"))), "npm.example", "npmjs.example")
+	if err := json.Unmarshal([]byte(recorded), &page); err != nil {
 		t.Fatal(err)
 	}
 	want := map[string]string{
@@ -97,6 +99,28 @@ func TestListedPackages(t *testing.T) {
 	} {
 		if got := best(listing(t, `"packages":[{`+fields+`}]`)); !strings.Contains(got, want) {
 			t.Errorf("%s gives %s, want %s", fields, got, want)
+		}
+	}
+}
+
+func TestAPackageOfAnotherRegistryIsRefused(t *testing.T) {
+	for place, public := range map[string]bool{
+		"npm ":                                   true,
+		"npm https://registry.npmjs.example/":    true,
+		"npm NPMJS.example":                      true,
+		"pypi https://pypi.org/simple":           true,
+		"npm https://npm.acme.example":           false,
+		"npm https://npmjs.acme.example":         false,
+		"npm https://npmjs.example@acme.example": false,
+		"npm https://pypi.org":                   false,
+		"npm %":                                  false,
+		"pypi https://test.pypi.org":             false,
+		"pypi https://pypi.org.acme.example":     false,
+	} {
+		kind, address, _ := strings.Cut(place, " ")
+		got := best(listing(t, fmt.Sprintf(`"packages":[{"registryType":%q,"identifier":"a","registryBaseUrl":%q}]`, kind, address)))
+		if public && got != kind+" a" || !public && !strings.Contains(got, "not the public registry") {
+			t.Errorf("%s gives %s", place, got)
 		}
 	}
 }

@@ -36,6 +36,7 @@ type Listing struct {
 
 type listedPackage struct {
 	Type             loose         `json:"registryType"`
+	Registry         loose         `json:"registryBaseUrl"`
 	Identifier       loose         `json:"identifier"`
 	Version          loose         `json:"version"`
 	Transport        listedRemote  `json:"transport"`
