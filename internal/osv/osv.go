@@ -134,6 +134,9 @@ func (c *Client) list(ctx context.Context, queries []query) ([][]reference, erro
 		pending[i] = i
 	}
 	for requests := maxPages + len(queries)/maxQueries; len(pending) > 0; requests-- {
+		if requests == 0 {
+			return nil, fmt.Errorf("the answer of %s is longer than the limit of %d pages\nhint: check MCPGATE_OSV, or try again later", web.Host(address), maxPages)
+		}
 		batch := pending[:min(len(pending), maxQueries)]
 		pending = pending[len(batch):]
 		var request struct {
@@ -159,7 +162,7 @@ func (c *Client) list(ctx context.Context, queries []query) ([][]reference, erro
 		if err != nil {
 			return nil, err
 		}
-		if requests == 0 || len(reply.Results) != len(batch) || slices.Contains(reply.Results, nil) {
+		if len(reply.Results) != len(batch) || slices.Contains(reply.Results, nil) {
 			return nil, web.Nonsense(address)
 		}
 		for j, i := range batch {

@@ -3,7 +3,7 @@ package registry
 import (
 	"bytes"
 	"context"
-	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -123,7 +123,7 @@ func (c *Catalogue) Refresh(ctx context.Context) error {
 		}
 		c.Cursor = next
 	}
-	return finding.NotChecked(errors.New("the registry's list has no end\nhint: check its address with 'mcpgate registry'"))
+	return finding.NotChecked(fmt.Errorf("the registry's list is longer than the limit of %d pages\nhint: check its address with 'mcpgate registry'", maxPages))
 }
 
 // Add brings the copy in line with listings.

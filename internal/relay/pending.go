@@ -3,6 +3,7 @@ package relay
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/mcpgate/mcpgate/internal/enforce"
@@ -56,7 +57,7 @@ func (p *pending) admit(id []byte) error {
 		return errors.New("its id is that of a request that is still open")
 	}
 	if len(p.requests) >= maxPending {
-		return errors.New("too many requests are unanswered")
+		return fmt.Errorf("the limit of %d unanswered requests is reached", maxPending)
 	}
 	return nil
 }

@@ -148,7 +148,7 @@ func runScanner(ctx context.Context, path string, args ...string) (out []byte, c
 	defer context.AfterFunc(ctx, func() { p.Stop(0) })()
 	if out, err = io.ReadAll(io.LimitReader(p.Stdout, maxScanReply+1)); len(out) > maxScanReply {
 		p.Stop(0)
-		return nil, 0, errors.New("it printed too much")
+		return nil, 0, fmt.Errorf("it printed more than the limit of %d MiB", maxScanReply>>20)
 	}
 	if code = p.Stop(scanTime); ctx.Err() != nil {
 		err = errors.New("it did not finish in time")

@@ -137,7 +137,8 @@ func TestScannerThatFailsIsAbsent(t *testing.T) {
 	for _, c := range []struct{ name, script, want string }{
 		{"good", clean, ""},
 		{"hangs", `[ "$1" = --version ] || sleep 60`, "in time"},
-		{"floods", `[ "$1" = --version ] || yes`, "too much"},
+		{"floods", `[ "$1" = --version ] || yes`, "limit of 4 MiB"},
+		{"wordy", `[ "$1" = --version ] || head -c 4194305 /dev/zero`, "limit of 4 MiB"},
 		{"empty", "echo {}", "did not print"},
 		{"unversioned", "exit 1", "--version"},
 		{"crashes", clean + `; [ "$1" = --version ]`, "code 1"},

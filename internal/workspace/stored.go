@@ -126,7 +126,11 @@ func (s stored) resolve(name string) (git.Entry, error) {
 		if err != nil {
 			return at, fmt.Errorf("%s: %w", name, err)
 		}
-		if links++; links > maxLinks || path.IsAbs(string(target)) {
+		if links++; links > maxLinks {
+			return at, finding.BadInput(finding.Span{File: name},
+				fmt.Sprintf("the path has more than the limit of %d symlinks", maxLinks), "replace one with a real file or folder")
+		}
+		if path.IsAbs(string(target)) {
 			return at, leadsOut(name)
 		}
 		steps = append(strings.Split(string(target), "/"), steps...)
