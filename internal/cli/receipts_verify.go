@@ -124,6 +124,7 @@ func (c *receiptCheck) run(cmd *cobra.Command, a *app, files *ledger.Selection) 
 	if err != nil {
 		return err
 	}
+	summary.KeySource = c.trust.Source()
 	if !c.asJSON {
 		printReceiptSummary(a, summary)
 	} else if err := printJSON(a, summary); err != nil {

@@ -132,9 +132,17 @@ type Summary struct {
 	// Problems and Remarks are the first thousand of each.
 	Problems []receipts.Problem `json:"problems"`
 	Remarks  []receipts.Problem `json:"remarks"`
+
+	Checks []Check `json:"checks"`
+	// KeySource is [Trust.Source], which the caller sets.
+	KeySource string `json:"keySource"`
+	KeyStatus string `json:"keyStatus"`
+
+	seen map[receipts.Code]bool
 }
 
 func (s *Summary) note(p *receipts.Problem) {
+	s.seen[p.Code] = true
 	list := &s.Problems
 	if p.Verdict == receipts.Valid {
 		list = &s.Remarks
@@ -172,7 +180,7 @@ func (s *Summary) add(r receipts.Result) {
 
 // Verify checks every signature, link and seal, and that no segment is missing from a folder.
 func (s *Selection) Verify(v *receipts.Verifier) (*Summary, error) {
-	sum := &Summary{Valid: true, Verdict: receipts.Valid, Files: len(s.Files)}
+	sum := &Summary{Valid: true, Verdict: receipts.Valid, Files: len(s.Files), seen: map[receipts.Code]bool{}}
 	seals, names := map[receipts.Segment]*receipts.Seal{}, map[receipts.Segment]string{}
 	for _, segment := range s.unread {
 		seals[segment] = nil
@@ -194,5 +202,6 @@ func (s *Selection) Verify(v *receipts.Verifier) (*Summary, error) {
 			})
 		}
 	}
+	sum.conclude()
 	return sum, err
 }
