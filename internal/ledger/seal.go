@@ -41,6 +41,12 @@ func (u *update) drain(s store) error {
 			return err
 		}
 	}
+	// A key may have signed its first receipt since the signers were read.
+	for name, signer := range localSigners([]store{s}) {
+		if _, known := u.signers[name]; !known {
+			u.signers[name] = signer
+		}
+	}
 	for _, n := range numbers {
 		data, err := readChain(s.chainPath(n))
 		if err != nil {
