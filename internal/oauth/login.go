@@ -119,14 +119,15 @@ func Logout(ctx context.Context, address string) (revoked bool, err error) {
 		return false, err
 	}
 	defer unlock()
-	g, _ := slot.load() // one that cannot be read is deleted all the same
+	// Revoking comes first: after a kill or a refused write, deleted tokens could never be revoked.
+	// One that cannot be read is deleted all the same.
+	if g, _ := slot.load(); g != nil && g.RevokeURL != "" {
+		_, err := g.Client.submit(ctx, g.RevokeURL, url.Values{"token": {cmp.Or(g.Refresh, g.Access)}})
+		revoked = err == nil
+	}
 	if err := keychain.Delete(slot.name); err != nil {
-		return false, err
+		return revoked, err
 	}
 	_ = os.Remove(slot.scopesPath()) // mostly there is none
-	if err := os.Remove(slot.stampPath); err != nil || g == nil || g.RevokeURL == "" {
-		return false, err
-	}
-	_, err = g.Client.submit(ctx, g.RevokeURL, url.Values{"token": {cmp.Or(g.Refresh, g.Access)}})
-	return err == nil, nil
+	return revoked, os.Remove(slot.stampPath)
 }

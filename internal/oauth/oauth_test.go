@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -133,6 +134,25 @@ func TestRelaysShareOneRefresh(t *testing.T) {
 		t.Fatalf("revoked: %v, %v", revoked, err)
 	}
 	wantToken(t, sources[0], "", fake, 3)
+}
+
+func TestLogoutCutShortStillRevokes(t *testing.T) {
+	fake := &fakeoauth.Server{}
+	address, _, err := login(t, fake, lock.OAuth{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	slot, err := slotOf(address)
+	if err != nil || fake.Refresh == "" {
+		t.Fatalf("no sign-in: %v", err)
+	}
+	// A folder that is not empty cannot be removed.
+	if err := errors.Join(os.Remove(slot.stampPath), os.MkdirAll(slot.stampPath+"/full", 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Logout(t.Context(), address); err == nil || fake.Refresh != "" {
+		t.Fatalf("still valid: %v; error: %v", fake.Refresh != "", err)
+	}
 }
 
 func TestExpiry(t *testing.T) {
