@@ -56,7 +56,7 @@ type envKey struct{}
 // so are judged by what the shell line $PROBE prints. $INPUT names a file for standard input.
 func survives(ts *testscript.TestScript, _ bool, args []string) {
 	w := &world{ts: ts, args: args, rival: args}
-	for _, variable := range slices.Concat(ts.Value(envKey{}).([]string), registriesOf(ts).Env()) {
+	for _, variable := range slices.Concat(ts.Value(envKey{}).([]string), registriesOf(ts).Env(), []string{"BROWSER"}) {
 		name, _, _ := strings.Cut(variable, "=")
 		w.env = append(w.env, name+"="+ts.Getenv(name))
 	}
