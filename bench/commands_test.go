@@ -172,8 +172,10 @@ func timeCommands(b *testing.B, scale int) {
 		for _, c := range ledgerCommands {
 			p.timeCommand(b, scale, c)
 		}
+		b.Run("keys revoke", func(b *testing.B) { p.timeRevoke(b, scale) })
 		p.holdLedger(b, scale)
 	})
+	b.Run("services", func(b *testing.B) { p.timeServices(b, scale) })
 }
 
 func (p *project) timeCommand(b *testing.B, scale int, c command) {
