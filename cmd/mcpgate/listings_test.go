@@ -25,7 +25,7 @@ func publishList(ts *testscript.TestScript, _ bool, args []string) {
 			Server jsontext.Value `json:"server"`
 		} `json:"servers"`
 	}
-	ts.Check(json.Unmarshal([]byte(strings.NewReplacer("npm.example", "npmjs.example", "docker.io/", s.Host()+"/", `"hashicorp/`, `"`+s.Host()+"/hashicorp/").Replace(data)), &page))
+	ts.Check(json.Unmarshal([]byte(strings.NewReplacer("docker.io/", s.Host()+"/", `"hashicorp/`, `"`+s.Host()+"/hashicorp/").Replace(data)), &page))
 	for _, entry := range page.Servers {
 		var server struct {
 			Name, Version string

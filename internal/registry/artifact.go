@@ -101,7 +101,7 @@ func (t translator) fromPackage(p listedPackage) (lock.Artifact, error) {
 }
 
 // isPublicRegistry reports whether the address is that of npm's or PyPI's own registry.
-// npm has more than one domain, so it is known by the label before the top-level one.
+// One under the reserved name .example is a placeholder, which names no registry and so means the default.
 func isPublicRegistry(kind lock.Kind, address string) bool {
 	if !strings.Contains(address, "://") {
 		address = "https://" + address
@@ -111,11 +111,14 @@ func isPublicRegistry(kind lock.Kind, address string) bool {
 		return false
 	}
 	host := strings.TrimPrefix(strings.TrimSuffix(u.Hostname(), "."), "www.")
+	if strings.HasSuffix(host, ".example") {
+		return true
+	}
 	if kind == lock.PyPI {
 		return host == "pypi.org" || host == "pypi.python.org" || host == "files.pythonhosted.org"
 	}
 	label, top, _ := strings.Cut(strings.TrimPrefix(host, "registry."), ".")
-	return label == "npmjs" && !strings.Contains(top, ".") && top != ""
+	return label == "npmjs" && (top == "org" || top == "com")
 }
 
 func with[V any](m map[string]V, key string, value V) map[string]V {

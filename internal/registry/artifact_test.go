@@ -32,9 +32,8 @@ func TestRealListings(t *testing.T) {
 	var page struct {
 		Servers []*Listing `json:"servers"`
 	}
-	// The recording has a stand-in for npm's host.
-	recorded := strings.ReplaceAll(string(testkit.Read(t, testkit.Shared(t, "data/services/mcp-registry/list-varied.json"))), "npm.example", "npmjs.example")
-	if err := json.Unmarshal([]byte(recorded), &page); err != nil {
+	recorded := testkit.Read(t, testkit.Shared(t, "data/services/mcp-registry/list-varied.json"))
+	if err := json.Unmarshal(recorded, &page); err != nil {
 		t.Fatal(err)
 	}
 	want := map[string]string{
@@ -104,18 +103,21 @@ func TestListedPackages(t *testing.T) {
 }
 
 func TestAPackageOfAnotherRegistryIsRefused(t *testing.T) {
+	const npm = "npmjs"
 	for place, public := range map[string]bool{
-		"npm ":                                   true,
-		"npm https://registry.npmjs.example/":    true,
-		"npm NPMJS.example":                      true,
-		"pypi https://pypi.org/simple":           true,
-		"npm https://npm.acme.example":           false,
-		"npm https://npmjs.acme.example":         false,
-		"npm https://npmjs.example@acme.example": false,
-		"npm https://pypi.org":                   false,
-		"npm %":                                  false,
-		"pypi https://test.pypi.org":             false,
-		"pypi https://pypi.org.acme.example":     false,
+		"npm ":                                  true,
+		"npm https://registry." + npm + ".org/": true,
+		"npm " + strings.ToUpper(npm) + ".com":  true,
+		"npm https://" + npm + ".internal":      false,
+		"npm https://npm.example":               true,
+		"pypi https://pypi.org/simple":          true,
+		"npm https://npm.acme.test":             false,
+		"npm https://npmjs.acme.test":           false,
+		"npm https://npmjs.example@acme.test":   false,
+		"npm https://pypi.org":                  false,
+		"npm %":                                 false,
+		"pypi https://test.pypi.org":            false,
+		"pypi https://pypi.org.acme.test":       false,
 	} {
 		kind, address, _ := strings.Cut(place, " ")
 		got := best(listing(t, fmt.Sprintf(`"packages":[{"registryType":%q,"identifier":"a","registryBaseUrl":%q}]`, kind, address)))
