@@ -196,7 +196,13 @@ func (r *remote) complete(s *session, x *exchange) error {
 	case <-x.answered:
 		return nil
 	case err := <-ended:
-		return err
+		// Both are ready when the answer was the end of the reply, and the answer counts.
+		select {
+		case <-x.answered:
+			return nil
+		default:
+			return err
+		}
 	}
 }
 
