@@ -176,12 +176,25 @@ func (p *Pinned) References() []Part {
 // LoadSurface reads the server's committed surface, and checks it against the lock.
 // It returns nil if none was captured.
 func (p *Pinned) LoadSurface(files Files) (*Surface, error) {
+	data, err := p.ReadSurface(files)
+	if err != nil {
+		return nil, err
+	}
+	return p.ParseSurface(data)
+}
+
+// ReadSurface is the first half of [Pinned.LoadSurface], for a caller that may not need the second.
+func (p *Pinned) ReadSurface(files Files) ([]byte, error) {
 	if p.Surface == "" {
 		return nil, nil
 	}
-	data, err := ReadLocked(files, p.SurfacePath, p.Surface)
-	if err != nil {
-		return nil, err
+	return ReadLocked(files, p.SurfacePath, p.Surface)
+}
+
+// ParseSurface parses what [Pinned.ReadSurface] returned.
+func (p *Pinned) ParseSurface(data []byte) (*Surface, error) {
+	if p.Surface == "" {
+		return nil, nil
 	}
 	return ParseSurface(p.SurfacePath, data)
 }

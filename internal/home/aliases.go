@@ -18,12 +18,8 @@ const aliasFile = "aliases.json"
 
 // Aliases returns this user's short names for servers.
 func Aliases() (map[string]string, error) {
-	path, err := Path(aliasFile)
-	if err != nil {
-		return nil, err
-	}
+	path, data, err := Read(aliasFile)
 	var aliases map[string]string
-	data, err := safefile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return map[string]string{}, nil
 	} else if err != nil {

@@ -22,6 +22,14 @@ func Path(elem ...string) (string, error) {
 	return filepath.Join(dir, ".mcpm", filepath.Join(elem...)), nil
 }
 
+// Read returns the path and content of a file under ~/.mcpm. The error for an absent one matches [os.ErrNotExist].
+func Read(name string) (path string, data []byte, err error) {
+	if path, err = Path(name); err == nil {
+		data, err = safefile.Read(path)
+	}
+	return path, data, err
+}
+
 // Project returns a path in the state that this user keeps for the project at root. The work trees of
 // one repository share it, so a new one starts with the same installs, approvals and data.
 func Project(root string, elem ...string) (string, error) {

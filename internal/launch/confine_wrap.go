@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/registry"
-	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/sandbox"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/lock"
@@ -110,11 +109,7 @@ type MCPMProfile struct {
 
 // MCPMProfiles returns the servers that mcpm has confined, by name.
 func MCPMProfiles() (map[string]MCPMProfile, error) {
-	path, err := home.Path("guard-confine.yaml")
-	if err != nil {
-		return nil, err
-	}
-	data, err := safefile.Read(path)
+	path, data, err := home.Read("guard-confine.yaml")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

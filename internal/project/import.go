@@ -11,7 +11,6 @@ import (
 	"github.com/mcpgate/mcpgate/internal/clients"
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/registry"
-	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/text"
 	"github.com/mcpgate/mcpgate/lock"
 )
@@ -24,11 +23,7 @@ type mcpmRecord struct {
 
 // mcpmRecords reads ~/.mcpm/servers.json, which need not exist.
 func mcpmRecords() ([]mcpmRecord, error) {
-	path, err := home.Path("servers.json")
-	if err != nil {
-		return nil, err
-	}
-	data, err := safefile.Read(path)
+	path, data, err := home.Read("servers.json")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

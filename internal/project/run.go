@@ -27,10 +27,11 @@ func (p *Project) Relay(ctx context.Context, name, pin string) (relay.Config, er
 		return relay.Config{}, fmt.Errorf("server %q was not started: the client's entry has another pin than the lock gives\n"+
 			"hint: read the changes to %s and its lock, run 'mcpgate up', and restart the client", name, p.Manifest)
 	}
-	if err := p.admit(ctx, pinned); err != nil {
+	reviewed, err := p.admit(ctx, pinned)
+	if err != nil {
 		return relay.Config{}, err
 	}
-	surface, err := pinned.LoadSurface(p.Files())
+	surface, err := pinned.ParseSurface(reviewed)
 	if err != nil {
 		return relay.Config{}, err
 	}
@@ -44,15 +45,16 @@ func (p *Project) Relay(ctx context.Context, name, pin string) (relay.Config, er
 	}, nil
 }
 
-// admit says why this user may not start the server, if so.
-func (p *Project) admit(ctx context.Context, pinned *lock.Pinned) error {
-	if err := launch.Permit(ctx, p.Root, p.Manifest, pinned); err != nil || pinned.Surface == "" {
-		return err
+// admit returns the file of the server's reviewed surface, or why this user may not start it.
+func (p *Project) admit(ctx context.Context, pinned *lock.Pinned) ([]byte, error) {
+	if err := launch.Permit(ctx, p.Root, p.Manifest, pinned); err != nil {
+		return nil, err
 	}
-	if _, err := lock.ReadLocked(p.Files(), pinned.SurfacePath, pinned.Surface); err != nil {
-		return cmp.Or(p.checkCheckedOut(ctx), err)
+	data, err := pinned.ReadSurface(p.Files())
+	if err != nil {
+		return nil, cmp.Or(p.checkCheckedOut(ctx), err)
 	}
-	return nil
+	return data, nil
 }
 
 func (p *Project) launchRequest(pinned *lock.Pinned) launch.Request {

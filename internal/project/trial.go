@@ -36,8 +36,9 @@ func (p *Project) Try(ctx context.Context, stack lock.Stack, names []string, sta
 			t := &Trial{Pinned: pinned}
 			trials = append(trials, t)
 			running.Go(func() error {
-				if t.Refused = p.admit(ctx, pinned); t.Refused == nil {
-					t.Err = p.try(ctx, t, start(pinned))
+				var reviewed []byte
+				if reviewed, t.Refused = p.admit(ctx, pinned); t.Refused == nil {
+					t.Err = p.try(ctx, t, reviewed, start(pinned))
 				}
 				return nil
 			})
@@ -47,14 +48,14 @@ func (p *Project) Try(ctx context.Context, stack lock.Stack, names []string, sta
 	return trials
 }
 
-func (p *Project) try(ctx context.Context, t *Trial, start bool) error {
+func (p *Project) try(ctx context.Context, t *Trial, reviewed []byte, start bool) error {
 	request := p.launchRequest(t.Pinned)
 	request.Offline = true
 	ready, err := launch.Prepare(ctx, request)
 	if err != nil || !start {
 		return err
 	}
-	if t.Locked, err = t.Pinned.LoadSurface(p.Files()); err != nil {
+	if t.Locked, err = t.Pinned.ParseSurface(reviewed); err != nil {
 		return err
 	}
 	// Without this an engine would pull the image.

@@ -19,7 +19,6 @@ import (
 
 	"github.com/mcpgate/mcpgate/internal/home"
 	"github.com/mcpgate/mcpgate/internal/keychain"
-	"github.com/mcpgate/mcpgate/internal/safefile"
 	"github.com/mcpgate/mcpgate/internal/text"
 )
 
@@ -31,12 +30,8 @@ type MCPM map[string]string
 
 // LoadMCPM reads ~/.mcpm/secrets.enc.json, which need not exist.
 func LoadMCPM() (MCPM, error) {
-	path, err := home.Path("secrets.enc.json")
-	if err != nil {
-		return nil, err
-	}
+	path, data, err := home.Read("secrets.enc.json")
 	var m MCPM
-	data, err := safefile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return m, nil
 	} else if err == nil && json.Unmarshal(text.Decode(data), &m) != nil {

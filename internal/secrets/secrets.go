@@ -65,12 +65,8 @@ type store struct {
 }
 
 func load() (*store, error) {
-	path, err := home.Path("secrets.json")
-	if err != nil {
-		return nil, err
-	}
+	path, data, err := home.Read("secrets.json")
 	s := &store{path: path}
-	data, err := safefile.Read(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		s.Version = version
